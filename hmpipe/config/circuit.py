@@ -1,0 +1,121 @@
+"""Parameters of the spiking circuit, of the computational model and of training."""
+
+from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
+
+
+class ConnectionProbability(Frozen):
+    within_unit: Real = parameter(0.9, "assumed", "Between the pools of one unit", gt=0, le=1)
+    between_layers: Real = parameter(0.5, "assumed", "Between layers, and from B", gt=0, le=1)
+
+
+class Units(Frozen):
+    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=32)
+    hidden: Whole = parameter(2, "published", "Units in the hidden layer, x", ge=2, le=32)
+
+
+class Anatomy(Frozen):
+    """All that calibration depends on, besides the equations."""
+
+    pool_size: Whole = parameter(16, "assumed", "Neurons in each pool", ge=2, le=1000)
+    connection_probability: ConnectionProbability = ConnectionProbability()
+    theta_hz: Real = parameter(40, "assumed", "θ, the rate to which learning drives M", gt=0, le=200)
+    idle_hz: Real = parameter(40, "published", "Rate of a T pool that is idle", gt=0, le=200)
+    bias_pool_hz: Real = parameter(40, "assumed", "Rate of the B pools", gt=0, le=200)
+    fixed_excitation: Real = parameter(
+        0.3, "assumed", "Gain E→M, and so the size of the most negative weight", ge=0, le=3
+    )
+    bias_headroom_hz: Real = parameter(
+        10, "assumed", "Size of the most negative bias", ge=0, le=100
+    )
+    tau1_ms: Real = parameter(50, "published", "τ1, the decay of the rate kernels", gt=0)
+    reference_tau2_ms: Real = parameter(
+        20, "published", "The τ2 at which O's offset is calibrated, whatever τ2 is run", gt=0
+    )
+
+
+class FirstWeights(Frozen):
+    same_index: Real = parameter(0.1, "assumed", "First net weight y0↔x0, y1↔x1")
+    other_index: Real = parameter(0.05, "assumed", "First net weight y0↔x1, y1↔x0")
+    bias_hz: Real = parameter(25, "assumed", "First bias")
+
+
+class Mechanisms(Frozen):
+    """Our additions to the published circuit. Each is off in ``paper``."""
+
+    synaptic_scaling: bool = parameter(
+        False, "assumed", "E and I neurons scale their input from O to keep their clamped mean rate"
+    )
+    spread_matching: bool = parameter(
+        False, "assumed", "E and I neurons adapt their gain to keep their clamped variance"
+    )
+    balanced_excitation: bool = parameter(
+        False, "assumed", "More fixed excitation and bias headroom, for negative weights"
+    )
+    annealing: bool = parameter(False, "assumed", "η starts high and falls through training")
+    bias_cancellation: bool = parameter(
+        False, "assumed", "Potentiation in proportion to the weight cancels the correlation bias"
+    )
+
+
+class MechanismStrengths(Frozen):
+    scaling_rate: Real = parameter(
+        0.01, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
+    )
+    spread_rate: Real = parameter(
+        0.002, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
+    )
+    memory_samples: Real = parameter(
+        200, "assumed", "Samples over which a neuron remembers its mean and spread", ge=1
+    )
+    extra_excitation: Real = parameter(
+        0.5, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
+    )
+    extra_headroom_hz: Real = parameter(
+        20, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
+    )
+    annealing_start: Real = parameter(5, "assumed", "First η, as a multiple of η", gt=0)
+    annealing_end: Real = parameter(0.2, "assumed", "Last η, as a multiple of η", gt=0)
+
+
+class Circuit(Anatomy):
+    based_on: Name | None = setting(None, "The circuit whose values fill in those not given here")
+    neuron: Name = parameter("adapting_lif", "assumed", "The neuron model")
+    units: Units = Units()
+    eta: Real = parameter(
+        1e-6, "assumed", "η in s², for weights summed over a pool; 0 turns learning off", ge=0
+    )
+    first_weights: FirstWeights = FirstWeights()
+    prior_scale: Real = parameter(
+        0.45, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
+    )
+    stdpi_prior_factor: Real = parameter(
+        3, "published", "Further factor on those rates under STDPi", gt=0, le=10
+    )
+    decoding_eta_factor: Real = parameter(
+        1, "assumed", "η in the decoding experiment, as a multiple of η", gt=0
+    )
+    mechanisms: Mechanisms = Mechanisms()
+    mechanism_strengths: MechanismStrengths = MechanismStrengths()
+    pooled_networks: Whole = parameter(
+        1, "assumed", "Networks whose hidden rates are averaged for a pooled decision", ge=1
+    )
+
+
+class Computational(Frozen):
+    phases: Whole = parameter(
+        250_000, "published", "Wake and sleep phases, of one sample each", ge=2, le=10**9
+    )
+    eta: Real = parameter(2e-6, "assumed", "Learning rate, in Hz⁻³", ge=0)
+    noise_hz: Real = parameter(
+        3, "assumed", "SD of the sensory units' noise; the hidden units' scales with the prior", gt=0
+    )
+
+
+class Training(Frozen):
+    duration_s: Real = parameter(5000, "published", "Length of training", gt=0, le=1e8)
+    sample_ms: Real = parameter(500, "published", "Length of a sample", gt=0, le=60_000)
+    samples_per_phase: Whole = parameter(10, "published", "Samples in a wake or sleep phase", ge=1)
+
+    @property
+    def samples(self) -> int:
+        return round(self.duration_s * 1000 / self.sample_ms)

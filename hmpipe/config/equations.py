@@ -1,0 +1,51 @@
+"""Neuron models and plasticity rules, as files of Brian2 equations. Ours and users' are alike."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from hmpipe.config.base import Frozen, Real
+
+
+def _without_comments(code: str) -> str:
+    lines = (" ".join(line.partition("#")[0].split()) for line in code.splitlines())
+    return "\n".join(filter(None, lines))
+
+
+Code = Annotated[str, AfterValidator(_without_comments)]
+
+
+class Equations(Frozen):
+    equations: Code
+    parameters: dict[str, Code] = {}  # name → expression with units
+    # Time constants of pure decays. They are adjusted so that an Euler step decays exactly.
+    decays_ms: dict[str, Annotated[Real, Field(gt=0)]] = {}
+
+    def __hash__(self) -> int:
+        return hash(self.equations)
+
+
+class Neuron(Equations):
+    """Reads ``drive``, and defines the conductances ``g_e`` and ``g_i`` that synapses step up."""
+
+    threshold: Code
+    reset: Code
+    refractory_ms: Real = Field(0, ge=0)
+    initial: dict[str, Code] = {}
+    # Where calibration starts: a summed weight of gain about 1, and a drive just below firing.
+    weight_guess: Real = Field(gt=0)
+    drive_guess_mv: Real = Field(gt=0)
+
+
+class Rule(Equations):
+    """``equations`` and ``on_spike`` run in the neurons at both ends, and define ``estimate``."""
+
+    on_spike: Code
+    on_pre: Code = ""
+    on_post: Code = ""
+
+    @property
+    def uses_tau2(self) -> bool:
+        code = f"{self.equations} {self.on_spike} {self.on_pre} {self.on_post}"
+        return re.search(r"\btau2\b", code) is not None

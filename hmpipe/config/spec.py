@@ -1,0 +1,67 @@
+"""A run's spec: all that shapes its result, and nothing else."""
+
+from typing import Any, Literal
+
+from hmpipe.config.base import Frozen
+from hmpipe.config.circuit import Anatomy, Computational, FirstWeights, Training, Units
+from hmpipe.config.data import Distribution
+from hmpipe.config.equations import Neuron, Rule
+
+Engine = Literal["fused", "cpp_standalone"]
+
+
+class Plasticity(Frozen):
+    engine: Engine
+    dt_ms: float
+    rule: Rule
+    tau1_ms: float
+    tau2_ms: float | None
+    theta_hz: float
+
+
+class Tissue(Frozen):
+    """What is calibrated."""
+
+    engine: Engine
+    dt_ms: float
+    neuron: Neuron
+    rule: Rule
+    anatomy: Anatomy
+    cancels_bias: bool
+
+
+class Homeostasis(Frozen):
+    scaling_rate: float
+    spread_rate: float
+    memory_samples: float
+
+
+class SpikingModel(Frozen):
+    tissue: Tissue
+    units: Units
+    tau2_ms: float | None
+    eta: tuple[float, float]  # at the start and at the end of training
+    first_weights: FirstWeights
+    homeostasis: Homeostasis | None
+
+
+class ComputationalModel(Computational):
+    units: Units
+    theta_hz: float
+    bias_pool_hz: float
+    first_weights: FirstWeights
+
+
+class RunSpec(Frozen):
+    experiment: str
+    seed: int
+    model: SpikingModel | ComputationalModel | Plasticity
+    protocol: dict[str, Any] = {}
+    training: Training | None = None
+    data: Distribution | None = None
+    prior: Distribution | None = None
+    prior_scale: float = 1.0
+
+    @property
+    def tissue(self) -> Tissue | None:
+        return self.model.tissue if isinstance(self.model, SpikingModel) else None

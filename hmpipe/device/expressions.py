@@ -1,0 +1,162 @@
+"""Render Brian2 expressions as Numba source, with every type made explicit."""
+
+import ast
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+KINDS = ["boolean", "int64", "float32", "float64"]
+ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+BY_LANE = {ast.Pow: "operator.pow", ast.Mod: "operator.mod", ast.FloorDiv: "operator.floordiv"}
+COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+NUMPY_FUNCTIONS = {
+    *("exp", "expm1", "log", "log10", "log1p", "sqrt", "floor", "ceil"),
+    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
+}
+# Functions that are expressions of their arguments _0, _1 and _2.
+MACROS = {
+    "abs": "_where(_0 < 0, -_0, _0)",
+    "sign": "int(_0 > 0) - int(_0 < 0)",
+    "clip": "_min(_max(_0, _1), _2)",
+    "_max": "_where(_1 > _0, _1, _0)",
+    "_min": "_where(_1 < _0, _1, _0)",
+    "exprel": "_where(abs(_0) < 1e-16, 1.0, expm1(_0) / _0)",
+    "timestep": "int((_0 + 1e-3 * _1) / _1)",
+    "randn": f"sqrt(-2 * log(1 - rand())) * cos({math.tau} * rand())",
+}
+FUNCTIONS = NUMPY_FUNCTIONS | set(MACROS) | {"int", "rand", "_where"}
+
+
+@dataclass(frozen=True)
+class Value:
+    """Source text, with the type that it has in the loop.
+
+    A uniform value is the same for all elements. It is computed in double precision, and takes
+    the precision of the array that it meets, so that a constant never widens a float32 loop.
+    """
+
+    code: str
+    kind: str
+    wide: bool = False
+    uniform: bool = False
+
+    def to(self, kind: str, wide: bool = False) -> str:
+        code = self.code if kind == self.kind else f"cast({self.code}, {kind})"
+        return f"splat({code})" if wide and not self.wide else code
+
+
+class Renderer(ABC):
+    """Walks an expression. A subclass says what names mean, and where statements go."""
+
+    real: str
+    wide: bool
+
+    @abstractmethod
+    def read(self, name: str) -> Value: ...
+
+    @abstractmethod
+    def keep(self, value: Value) -> Value:
+        """Give a value a name, so that it is computed once."""
+
+    @abstractmethod
+    def look_up(self, function: str, arguments: list[Value]) -> Value | None:
+        """The result of a call to a table of values, or None for a built-in function."""
+
+    def render(self, node: ast.expr, bound: dict[str, Value]) -> Value:
+        def sub(child: ast.expr) -> Value:
+            return self.render(child, bound)
+
+        match node:
+            case ast.Constant(value=value):
+                return _literal(value)
+            case ast.Name(id=name):
+                return bound[name] if name in bound else self.read(name)
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self.combine("({} ^ {})", [sub(operand), _literal(True)], kind="boolean")
+            case ast.UnaryOp(op=op, operand=operand):
+                form = "negative({})" if isinstance(op, ast.USub) else "{}"
+                return self.combine(form, [sub(operand)])
+            case ast.BoolOp(op=op, values=values):
+                form = (" & " if isinstance(op, ast.And) else " | ").join(["{}"] * len(values))
+                return self.combine(f"({form})", [sub(v) for v in values], kind="boolean")
+            case ast.Compare(left=left, ops=[op], comparators=[right]):
+                test = self.combine(f"({{}} {COMPARISONS[type(op)]} {{}})", [sub(left), sub(right)])
+                return Value(test.code, "boolean", test.wide, test.uniform)
+            case ast.BinOp():
+                return self._binary(node, bound)
+            case ast.Call(func=ast.Name(id=name), args=arguments):
+                values = [sub(argument) for argument in arguments]
+                return self.look_up(name, values) or self._call(name, values)
+        raise SyntaxError(f"Not a Brian2 expression: {ast.unparse(node)}")
+
+    def combine(self, form: str, values: list[Value], kind: str | None = None) -> Value:
+        """Fill a format with values that are brought to one type."""
+        kind = kind or self._common(values)
+        wide = any(value.wide for value in values)
+        code = form.format(*(value.to(kind, wide) for value in values))
+        return Value(code, kind, wide, all(value.uniform for value in values))
+
+    def choose(self, test: Value, chosen: Value, other: Value, kind: str | None = None) -> Value:
+        values = [test, chosen, other]
+        kind = kind or self._common([chosen, other])
+        wide = any(value.wide for value in values)
+        code = f"where({test.to('boolean', wide)}, {chosen.to(kind, wide)}, {other.to(kind, wide)})"
+        return Value(code, kind, wide, all(value.uniform for value in values))
+
+    def _common(self, values: list[Value], real: bool = False) -> str:
+        real = real or any(value.kind.startswith("float") for value in values)
+        if not real:
+            return "int64"
+        if all(value.uniform for value in values):
+            return "float64"
+        arrays = [v.kind for v in values if not v.uniform and v.kind.startswith("float")]
+        return max(arrays, key=KINDS.index, default=self.real)
+
+    def _binary(self, node: ast.BinOp, bound: dict[str, Value]) -> Value:
+        op, sides = type(node.op), [node.left, node.right]
+        if op in (ast.Add, ast.Sub):
+            for position, side in enumerate(sides):
+                if isinstance(side, ast.BinOp) and isinstance(side.op, ast.Mult):
+                    terms = [self.render(n, bound) for n in (side.left, side.right, sides[~position])]
+                    return self._multiply_add(terms, op is ast.Sub, product_first=position == 0)
+        values = [self.render(side, bound) for side in sides]
+        exponent = node.right.value if isinstance(node.right, ast.Constant) else None
+        if op is ast.Pow and exponent in (2, 3, 4):
+            factors = [self.keep(values[0])] * int(exponent)  # type: ignore[arg-type]
+            return self.combine(f"({' * '.join(['{}'] * len(factors))})", factors)
+        kind = self._common(values, real=op in (ast.Div, ast.Pow))
+        if op in ARITHMETIC:
+            return self.combine(f"({{}} {ARITHMETIC[op]} {{}})", values, kind)
+        return self.combine(f"each_pair({BY_LANE[op]}, {{}}, {{}})", values, kind)
+
+    def _multiply_add(self, terms: list[Value], subtracts: bool, product_first: bool) -> Value:
+        factor = "negative({0})" if subtracts and not product_first else "{0}"
+        addend = "negative({2})" if subtracts and product_first else "{2}"
+        integers = self._common(terms) == "int64"
+        form = f"({factor} * {{1}} + {addend})" if integers else f"fma({factor}, {{1}}, {addend})"
+        return self.combine(form, terms)
+
+    def _call(self, name: str, values: list[Value]) -> Value:
+        if name in NUMPY_FUNCTIONS:
+            return self.combine(f"each(np.{name}, {{}})", values, self._common(values, real=True))
+        if name == "int":
+            return self.combine("{}", values, "int64")
+        if name == "_where":
+            return self.choose(*values)  # type: ignore[arg-type]
+        if name == "rand":
+            return self._rand()
+        bound = {f"_{k}": self.keep(value) for k, value in enumerate(values)}
+        return self.render(ast.parse(MACROS[name], mode="eval").body, bound)
+
+    def _rand(self) -> Value:
+        draw = "random_bits(random_state)" if self.wide else "first_lane(random_bits(random_state))"
+        piece, scale = Value(draw, "uint32", self.wide), _literal(2.0**-24)
+        if self.real == "float32":
+            return self.keep(self.combine("({} * {})", [piece, scale], self.real))
+        form = "(({0} + {0} * {1}) * {1})"
+        return self.keep(self.combine(form, [piece, scale], self.real))
+
+
+def _literal(value: object) -> Value:
+    kind = {bool: "boolean", int: "int64"}.get(type(value), "float64")
+    return Value("np.inf" if value == math.inf else repr(value), kind, uniform=True)

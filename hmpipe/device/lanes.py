@@ -1,0 +1,272 @@
+"""A Numba type for 16 values at once, and the primitives that generated loops call.
+
+Everything lowers to target-independent LLVM IR, which LLVM maps to AVX-512, AVX2 or NEON. No
+fast-math flag is set, so a result does not depend on which loop a statement was fused into.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+I16, I32, I64 = (ir.IntType(bits) for bits in (16, 32, 64))
+BITS = ir.VectorType(ir.IntType(1), WIDTH)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+
+
+def _primitive(returns: Callable[..., types.Type]) -> Callable[[Callable[..., Any]], Any]:
+    """Make ``emit(context, builder, signature, *values)`` callable from a compiled loop."""
+
+    def wrap(emit: Callable[..., Any]) -> Any:
+        def typed(*arguments: types.Type) -> Any:
+            return returns(*arguments)(*arguments), lambda c, b, s, values: emit(c, b, s, *values)
+
+        # Numba reads the number of arguments from the signature.
+        by_arity: list[Any] = [
+            lambda _, x: typed(x),
+            lambda _, x, y: typed(x, y),
+            lambda _, x, y, z: typed(x, y, z),
+        ]
+        return intrinsic(by_arity[emit.__code__.co_argcount - 4])
+
+    return wrap
+
+
+def _element(kind: types.Type) -> types.Type:
+    return kind.dtype if isinstance(kind, Lanes) else types.unliteral(kind)
+
+
+def _like(model: types.Type, dtype: types.Type) -> types.Type:
+    return Lanes(dtype) if isinstance(model, Lanes) else dtype
+
+
+def _llvm(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    wide = isinstance(kind, ir.VectorType)
+    suffix = f"v{WIDTH}{kind.element.intrinsic_name}" if wide else kind.intrinsic_name
+    signature = ir.FunctionType(kind, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, values)
+
+
+def _wide_pointer(builder: Any, pointer: Any, index: Any, element: Any) -> Any:
+    start = builder.gep(pointer, [index], inbounds=True)
+    return builder.bitcast(start, ir.VectorType(element, WIDTH).as_pointer())
+
+
+def _filled(kind: Any, value: float) -> Any:
+    return ir.Constant(ir.VectorType(kind, WIDTH), [value] * WIDTH)
+
+
+# Memory
+
+
+@_primitive(lambda arena, offset, dtype: types.CPointer(dtype.instance_type))
+def view(context: Any, builder: Any, sig: Any, arena: Any, offset: Any, _: Any) -> Any:
+    """A typed pointer into the arena. With one base and constant offsets, nothing can alias."""
+    data = context.make_array(sig.args[0])(context, builder, arena).data
+    start = builder.gep(data, [offset], inbounds=True)
+    return builder.bitcast(start, context.get_value_type(sig.return_type))
+
+
+@_primitive(lambda pointer, index: Lanes(pointer.dtype))
+def load(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
+    element = context.get_value_type(sig.args[0].dtype)
+    return builder.load(_wide_pointer(builder, pointer, index, element), align=1)
+
+
+@_primitive(lambda pointer, index, value: types.void)
+def store(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value: Any) -> Any:
+    builder.store(value, _wide_pointer(builder, pointer, index, value.type.element), align=1)
+    return context.get_dummy_value()
+
+
+# Bit masks
+
+
+@_primitive(lambda pointer, chunk: Lanes(types.boolean))
+def load_mask(context: Any, builder: Any, sig: Any, pointer: Any, chunk: Any) -> Any:
+    """The lanes whose bits are set in one 16-bit chunk of an array."""
+    chunks = builder.bitcast(pointer, I16.as_pointer())
+    return builder.bitcast(builder.load(builder.gep(chunks, [chunk], inbounds=True)), BITS)
+
+
+@_primitive(lambda mask: types.int64)
+def bits(context: Any, builder: Any, sig: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, I16), I64)
+
+
+@_primitive(lambda word: types.int64)
+def lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
+    """The position of the lowest set bit, or 64 when there is none."""
+    return builder.cttz(word, cgutils.false_bit)
+
+
+@_primitive(lambda word: types.int64)
+def count_bits(context: Any, builder: Any, sig: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_primitive(lambda word: types.int64)
+def without_lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
+    return builder.and_(word, builder.sub(word, I64(1)))
+
+
+# Arithmetic, on single values and on lanes alike
+
+
+@_primitive(lambda value: Lanes(types.unliteral(value)))
+def splat(context: Any, builder: Any, sig: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+    first = builder.insert_element(empty, value, I32(0))
+    return builder.shuffle_vector(first, empty, _filled(I32, 0))
+
+
+@_primitive(lambda value: value.dtype)
+def first_lane(context: Any, builder: Any, sig: Any, value: Any) -> Any:
+    return builder.extract_element(value, I32(0))
+
+
+@_primitive(lambda value, dtype: _like(value, dtype.instance_type))
+def cast(context: Any, builder: Any, sig: Any, value: Any, _: Any) -> Any:
+    old, new = _element(sig.args[0]), _element(sig.return_type)
+    target = context.get_value_type(sig.return_type)
+    if not isinstance(sig.return_type, Lanes):
+        return context.cast(builder, value, old, new)
+    if value.type == target:
+        return value
+    real = isinstance(old, types.Float)
+    if new == types.boolean:
+        compare = builder.fcmp_unordered if real else builder.icmp_signed
+        return compare("!=", value, _filled(value.type.element, 0))
+    signed, grows = getattr(old, "signed", False), getattr(old, "bitwidth", 1) < new.bitwidth
+    if isinstance(new, types.Float):
+        resize = builder.fpext if grows else builder.fptrunc
+        return (resize if real else builder.sitofp if signed else builder.uitofp)(value, target)
+    resize = (builder.sext if signed else builder.zext) if grows else builder.trunc
+    return (builder.fptosi if real else resize)(value, target)
+
+
+@_primitive(lambda mask, chosen, other: types.unliteral(chosen))
+def where(context: Any, builder: Any, sig: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    return builder.select(mask, chosen, other)
+
+
+@_primitive(lambda a, b, c: a)
+def fma(context: Any, builder: Any, sig: Any, a: Any, b: Any, c: Any) -> Any:
+    """a*b + c, rounded once where the CPU can."""
+    return _llvm(builder, "fmuladd", a, b, c)
+
+
+def _lane_by_lane(context: Any, builder: Any, sig: Any, *values: Any) -> Any:
+    dtype = _element(sig.return_type)
+    function = sig.args[0]
+    scalar = function.get_call_type(context.typing_context, [dtype] * len(values), {})
+    implementation = context.get_function(function, scalar)
+
+    def call(arguments: Any) -> Any:
+        cast_in = [
+            context.cast(builder, a, dtype, t) for a, t in zip(arguments, scalar.args, strict=True)
+        ]
+        return context.cast(builder, implementation(builder, cast_in), scalar.return_type, dtype)
+
+    if not isinstance(sig.return_type, Lanes):
+        return call(values)
+    result = values[0]
+    for lane in map(I32, range(WIDTH)):
+        one = call([builder.extract_element(value, lane) for value in values])
+        result = builder.insert_element(result, one, lane)
+    return result
+
+
+@_primitive(lambda function, x: types.unliteral(x))
+def each(context: Any, builder: Any, sig: Any, _: Any, x: Any) -> Any:
+    """Apply a function of one number to every lane."""
+    return _lane_by_lane(context, builder, sig, x)
+
+
+@_primitive(lambda function, x, y: types.unliteral(x))
+def each_pair(context: Any, builder: Any, sig: Any, _: Any, x: Any, y: Any) -> Any:
+    return _lane_by_lane(context, builder, sig, x, y)
+
+
+def _operator(symbol: Any, on_floats: Any, on_integers: Any, compares: bool = False) -> None:
+    @type_callable(symbol)
+    def _(context: Any) -> Any:
+        def typer(a: types.Type, b: types.Type) -> types.Type | None:
+            if isinstance(a, Lanes) and a == b:
+                return Lanes(types.boolean) if compares else a
+            return None
+
+        return typer
+
+    @lower_builtin(symbol, Lanes, Lanes)
+    def _lower(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+        real = isinstance(sig.args[0].dtype, types.Float)
+        return (on_floats if real else on_integers)(builder, *values)
+
+
+def _comparison(symbol: Any, sign: str) -> None:
+    on_floats = ir.IRBuilder.fcmp_unordered if sign == "!=" else ir.IRBuilder.fcmp_ordered
+    _operator(
+        symbol,
+        lambda builder, a, b: on_floats(builder, sign, a, b),
+        lambda builder, a, b: builder.icmp_signed(sign, a, b),
+        compares=True,
+    )
+
+
+_operator(operator.add, ir.IRBuilder.fadd, ir.IRBuilder.add)
+_operator(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub)
+_operator(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul)
+_operator(operator.truediv, ir.IRBuilder.fdiv, None)
+_operator(operator.and_, None, ir.IRBuilder.and_)
+_operator(operator.or_, None, ir.IRBuilder.or_)
+_operator(operator.xor, None, ir.IRBuilder.xor)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _comparison(getattr(operator, _name), _sign)
+
+
+@_primitive(types.unliteral)
+def negative(context: Any, builder: Any, sig: Any, value: Any) -> Any:
+    if isinstance(_element(sig.return_type), types.Float):
+        return builder.fneg(value)
+    return builder.sub(ir.Constant(value.type, None), value)
+
+
+# Random numbers
+
+
+@_primitive(lambda state: Lanes(types.uint32))
+def random_bits(context: Any, builder: Any, sig: Any, state: Any) -> Any:
+    """The top 24 bits from each of 16 xoshiro128+ generators (Blackman & Vigna, 2021)."""
+    words = [_wide_pointer(builder, state, I64(k * WIDTH), I32) for k in range(4)]
+    a, b, c, d = (builder.load(word, align=1) for word in words)
+    result = builder.lshr(builder.add(a, d), _filled(I32, 8))
+    c, d = builder.xor(c, a), builder.xor(d, b)
+    advanced = (
+        builder.xor(a, d),
+        builder.xor(b, c),
+        builder.xor(c, builder.shl(b, _filled(I32, 9))),
+        _llvm(builder, "fshl", d, d, _filled(I32, 11)),
+    )
+    for word, value in zip(words, advanced, strict=True):
+        builder.store(value, word, align=1)
+    return result

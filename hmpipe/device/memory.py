@@ -1,0 +1,132 @@
+"""Lay out every array that a loop touches in one arena, and copy values in and out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hmpipe.device.layout import WORD, Layout
+from hmpipe.device.operations import dtype_name
+
+ALIGNMENT = 64
+
+
+@dataclass
+class Buffer:
+    """One array in the arena. ``fill`` gives its content, or its length if it starts blank."""
+
+    dtype: np.dtype
+    fill: Callable[[], Any]
+    drain: Callable[[np.ndarray], None] | None
+    length: int | None  # known when the loop is generated, and then part of its source
+
+
+def _aligned(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def words(size: int) -> int:
+    return -(-size // WORD)
+
+
+class Memory:
+    def __init__(self, layouts: dict[Any, Layout], written: set[Any]) -> None:
+        self.buffers: dict[str, Buffer] = {}
+        self.span = (0, 0)  # the first step of the coming call, and the step after its last
+        self._layouts = layouts
+        self._written = written
+        self._names: dict[Any, str] = {}
+
+    def add(
+        self,
+        name: str,
+        dtype: str,
+        fill: Callable[[], Any],
+        drain: Callable[[np.ndarray], None] | None = None,
+        length: int | None = None,
+    ) -> str:
+        """Register an array, once for each name. Returns what the loop calls it."""
+        self.buffers.setdefault(f"a_{name}", Buffer(np.dtype(dtype), fill, drain, length))
+        return f"a_{name}"
+
+    def parameter(self, name: str, dtype: str, value: Callable[[], Any]) -> str:
+        """Source for a number that may change between calls without a new compilation."""
+        return self.add(name, dtype, lambda: np.array([value()]), length=1) + "[0]"
+
+    def scratch(self, name: str, length: int) -> tuple[str, np.ndarray]:
+        """Integers that belong to the loop alone and outlive a call, and a copy to read."""
+        held = np.zeros(length, np.int64)
+        return self.add(name, "int64", lambda: held, lambda new: np.copyto(held, new), length), held
+
+    def events(self, space: Any) -> str:
+        """A group's events in the present step, one bit for each neuron."""
+        return self.scratch(self._name(space), words(space.size - 1))[0]
+
+    def variable(self, variable: Any) -> str:
+        layout = self._layouts.get(variable)
+        if layout is not None:
+            length = layout.size if layout.depth else None
+        else:  # Whole words of neurons, and the one past them that a padding event reads.
+            fixed = not variable.dynamic
+            length = (1 if variable.scalar else words(variable.size) * WORD + 1) if fixed else None
+
+        def fill() -> np.ndarray:
+            return variable.get_value() if layout is None else layout.pack(variable.get_value())
+
+        def drain(packed: np.ndarray) -> None:
+            values = variable.get_value()
+            values[:] = packed[: len(values)] if layout is None else packed[layout.slots]
+
+        changes = variable in self._written
+        return self.add(
+            self._name(variable), dtype_name(variable), fill, drain if changes else None, length
+        )
+
+    def _name(self, variable: Any) -> str:
+        label = f"{getattr(variable.owner, 'name', '')}_{variable.name}"
+        return self._names.setdefault(variable, f"{label}_{len(self._names)}")
+
+    def _fixed_offsets(self) -> tuple[dict[str, int], int]:
+        """The arena opens with a directory of the arrays whose length may vary."""
+        offsets, end = {}, _aligned(8 * len(self.buffers))
+        for name, buffer in self.buffers.items():
+            if buffer.length is not None:
+                offsets[name] = end
+                end += _aligned(buffer.length * buffer.dtype.itemsize)
+        return offsets, end
+
+    def declarations(self) -> list[str]:
+        offsets, _ = self._fixed_offsets()
+        return ["directory = view(arena, 0, int64)"] + [
+            f"{name} = view(arena, {offsets.get(name, f'directory[{k}]')}, {buffer.dtype})"
+            for k, (name, buffer) in enumerate(self.buffers.items())
+        ]
+
+    def pack(self) -> tuple[np.ndarray, Callable[[], None]]:
+        """A filled arena, and the function that copies its results back."""
+        offsets, end = self._fixed_offsets()
+        entries = []
+        for name, buffer in self.buffers.items():
+            content, dtype = buffer.fill(), buffer.dtype
+            length = content if isinstance(content, int) else len(content)
+            start = offsets.get(name, end)
+            if name not in offsets:
+                end += _aligned(length * dtype.itemsize)
+            entries.append((buffer, content, dtype, start, length))
+        raw = np.zeros(end + ALIGNMENT, np.uint8)
+        arena = raw[-raw.ctypes.data % ALIGNMENT :]
+        np.frombuffer(arena, np.int64, len(entries))[:] = [entry[3] for entry in entries]
+        drains = []
+        for buffer, content, dtype, start, length in entries:
+            array = np.frombuffer(arena, dtype, length, start)
+            if not isinstance(content, int):
+                array[:] = content
+            if buffer.drain:
+                drains.append((buffer.drain, array))
+
+        def unpack() -> None:
+            for drain, array in drains:
+                drain(array)
+
+        return arena, unpack

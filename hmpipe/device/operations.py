@@ -1,0 +1,242 @@
+"""Read a prepared Brian2 network as a list of operations: statements, and what they touch.
+
+Brian2's code generation is internal to it. This module is the one place that calls into it.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from brian2 import Clock, NetworkOperation, PoissonInput, SpatialNeuron, Synapses, TimedArray, prefs
+from brian2.codegen.translation import make_statements
+from brian2.core.base import BrianObject
+from brian2.core.variables import ArrayVariable
+
+TEMPLATES = {
+    "stateupdate",
+    "threshold",
+    "reset",
+    "synapses",
+    "synapses_push_spikes",
+    "summed_variable",
+    "spikegenerator",
+    "spikemonitor",
+    "statemonitor",
+    "ratemonitor",
+}
+RANDOM = "the random stream"
+
+
+class UnsupportedFeatureError(NotImplementedError):
+    """The network uses something that the fused device cannot run."""
+
+    def __init__(self, feature: str, where: str) -> None:
+        super().__init__(feature, where)
+
+    def __str__(self) -> str:
+        return "The fused device does not support {} (in '{}').".format(*self.args)
+
+
+@dataclass(eq=False)
+class AbstractCode:
+    """Stands in for the code object of anything that runs in the time loop."""
+
+    owner: Any
+    template: str
+    code: str
+    variables: dict[str, Any]
+    indices: dict[str, str]
+    options: dict[str, Any]
+    unconditional: set[str]
+
+    def before_run(self) -> None:
+        if self.template == "synapses_push_spikes":
+            self.owner.initialise_queue()
+
+    def after_run(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Statement:
+    target: str
+    value: ast.expr
+    increments: bool = False
+
+
+@dataclass(eq=False)
+class Operation:
+    """One scheduled step of the network, such as a state update or a synaptic pathway."""
+
+    runner: Any
+    code: AbstractCode
+    statements: list[Statement]
+    reads: set[Any] = field(default_factory=set)
+    writes: set[Any] = field(default_factory=set)
+    only_adds: set[Any] = field(default_factory=set)
+    accesses: set[tuple[Any, str, bool]] = field(default_factory=set)  # variable, place, written
+
+    @property
+    def name(self) -> str:
+        return str(self.runner.name)
+
+    @property
+    def kind(self) -> str:
+        return self.code.template
+
+    @property
+    def synapses(self) -> Any:
+        """The Synapses object whose elements this operation visits, if any."""
+        owner = self.code.owner
+        visited = owner.source if self.kind == "statemonitor" else owner
+        return visited if isinstance(visited, Synapses) else None
+
+    @property
+    def events(self) -> Any:
+        """The event space that this operation fills or follows, if any."""
+        if self.kind == "synapses":
+            return self.runner.variables[self.runner.eventspace_name]
+        if self.kind in ("spikegenerator", "ratemonitor"):
+            return self.code.variables["_spikespace"]
+        return self.code.options.get("eventspace_variable")
+
+    @property
+    def event_range(self) -> tuple[int, int]:
+        source = self.runner.source if hasattr(self.runner, "source") else self.code.owner
+        return source.start, source.stop
+
+    @property
+    def delayed(self) -> bool:
+        return self.kind == "synapses" and self.runner.queue.steps > 0
+
+    @property
+    def is_random(self) -> bool:
+        return RANDOM in self.writes
+
+    @property
+    def looks_up_by_element(self) -> bool:
+        """Whether it calls a TimedArray with anything but the time alone."""
+        return any(
+            isinstance(node, ast.Call)
+            and isinstance(self.code.variables.get(ast.unparse(node.func)), TimedArray)
+            and [ast.unparse(argument) for argument in node.args] != ["t"]
+            for statement in self.statements
+            for node in ast.walk(statement.value)
+        )
+
+    def place(self, name: str) -> str:
+        """Which element of an array is meant: shared, own, pre, post, or an index's name."""
+        index = self.code.indices[name]
+        if index == "0" or self.code.variables[name].scalar:
+            return "shared"
+        if index == "_idx":
+            return "own"
+        if self.synapses is not None:
+            for side in ("pre", "post"):
+                if self.code.variables[index] is self.synapses.variables[f"_synaptic_{side}"]:
+                    return side
+        return index
+
+    def guard(self, name: str) -> str | None:
+        """The flag without which a write to this variable is skipped (refractoriness)."""
+        flag = getattr(self.code.variables[name], "conditional_write", None)
+        return None if flag is None or flag.name in self.code.unconditional else str(flag.name)
+
+    def commutes_with(self, other: "Operation") -> bool:
+        clashes = self.writes & (other.reads | other.writes) | other.writes & self.reads
+        return not clashes - (self.only_adds & other.only_adds)
+
+
+def clock_of(variable: Any) -> Any:
+    """The clock whose time or step count this variable is, or None."""
+    moving = isinstance(variable, ArrayVariable) and variable.name in ("t", "timestep")
+    return variable.owner if moving and isinstance(variable.owner, Clock) else None
+
+
+def refuse_unsupported(objects: list[Any]) -> None:
+    for obj in objects:
+        if not obj.active:
+            continue
+        custom = type(obj).run is not BrianObject.run
+        if custom or isinstance(obj, NetworkOperation | PoissonInput | SpatialNeuron):
+            raise UnsupportedFeatureError(type(obj).__name__, obj.name)
+        if not isinstance(obj.clock, Clock):
+            raise UnsupportedFeatureError(type(obj.clock).__name__, obj.name)
+        if isinstance(obj, Synapses) and any(
+            isinstance(end, Synapses) for end in (obj.source, obj.target)
+        ):
+            raise UnsupportedFeatureError("Synapses from or onto other Synapses", obj.name)
+
+
+def operations(objects: list[Any]) -> list[Operation]:
+    """The operations of objects on which ``before_run`` was called, in their order."""
+    found = []
+    for obj in objects:
+        code = getattr(obj, "codeobj", None)
+        if obj.active and isinstance(code, AbstractCode):
+            if code.template == "synapses" and not obj.queue.uniform:
+                feature = "delays that differ between synapses, or change with spikes under way"
+                raise UnsupportedFeatureError(feature, obj.name)
+            operation = Operation(obj, code, list(_statements(code)))
+            _note_accesses(operation)
+            found.append(operation)
+    return found
+
+
+def _statements(code: AbstractCode) -> Iterator[Statement]:
+    scalar, vector = make_statements(code.code, code.variables, prefs.core.default_float_dtype)
+    for line in scalar + vector:
+        text = str(line.expr).strip()
+        if line.inplace:
+            text = f"{line.var} {line.op[:-1]} ({text})"
+        yield Statement(line.var, ast.parse(text, mode="eval").body, line.op in ("+=", "-="))
+    if code.template == "threshold" and code.options["_uses_refractory"]:
+        for target, value in [
+            ("not_refractory", "not_refractory and not _cond"),
+            ("lastspike", "_where(_cond, t, lastspike)"),
+        ]:
+            yield Statement(target, ast.parse(value, mode="eval").body)
+
+
+def _note_accesses(op: Operation) -> None:
+    variables = op.code.variables
+    not_additive = set()
+
+    def note(name: str, written: bool = False, additive: bool = False) -> None:
+        variable = variables.get(name)
+        if getattr(variable, "auto_vectorise", False):
+            op.writes.add(RANDOM)
+        if not isinstance(variable, ArrayVariable):
+            return
+        place = op.place(name)
+        (op.writes if written else op.reads).add(variable)
+        op.accesses.add((variable, place, written))
+        (op.only_adds if additive else not_additive).add(variable)
+        if place in variables:
+            note(place)
+        if written and (guard := op.guard(name)):
+            note(guard)
+
+    for statement in op.statements:
+        note(statement.target, written=True, additive=statement.increments)
+        value = statement.value
+        for node in ast.walk(value.right if statement.increments else value):  # type: ignore[attr-defined]
+            if isinstance(node, ast.Name):
+                note(node.id)
+    op.only_adds -= not_additive
+    if op.events is not None:
+        (op.writes if op.kind in ("threshold", "spikegenerator") else op.reads).add(op.events)
+    if op.kind == "summed_variable":
+        op.writes.add(op.code.options["_target_var"])
+    if op.kind == "spikegenerator":
+        op.writes.add(variables["_lastindex"])
+    if op.kind == "spikemonitor":
+        op.writes.add(variables["count"])
+
+
+def dtype_name(variable: Any) -> str:
+    """The type in which the loop stores a variable."""
+    name = np.dtype(variable.dtype).name
+    return "uint8" if name == "bool" else name

@@ -1,0 +1,80 @@
+"""Assemble the source of the time loop.
+
+Time passes in stretches that end at each tick of a slower clock. Whatever is constant within a
+stretch is computed before it.
+"""
+
+from itertools import takewhile
+from typing import Any
+
+from hmpipe.device.events import event_loop
+from hmpipe.device.monitors import record_rate, record_state
+from hmpipe.device.neurons import one_by_one, spike_generator, wide_pass
+from hmpipe.device.operations import Operation
+from hmpipe.device.schedule import Stage, fuse, fuse_step
+from hmpipe.device.scope import Context, indented
+
+LONGEST_STRETCH = 1024
+HEADER = """\
+import operator
+import numpy as np
+from numba import boolean, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32
+from hmpipe.device.helpers import *
+from hmpipe.device.lanes import *
+
+
+def loop(arena, step, last):
+"""
+ALONE = {"statemonitor": record_state, "ratemonitor": record_rate, "spikegenerator": spike_generator}
+
+
+def _emit(context: Context, stages: list[Stage]) -> list[str]:
+    lines = []
+    for stage in stages:
+        op = stage.operations[0]
+        if stage.loop == "alone":
+            body = ALONE.get(op.kind, one_by_one)(context, op)
+        else:
+            body = (wide_pass if stage.loop == "neurons" else event_loop)(context, stage)
+        if context.period(op.runner.clock) > 1:
+            body = [f"if step == due_{op.runner.clock.name}:", *indented(body)]
+        lines += [f"# {', '.join(o.name for o in stage.late_resets + stage.operations)}", *body]
+    return lines
+
+
+def generate(context: Context, operations: list[Operation], clocks: list[Any]) -> str:
+    memory = context.memory
+    leading = list(takewhile(lambda op: context.period(op.runner.clock) > 1, operations))
+    context.changing = {variable for op in operations for variable in op.writes}
+    opening = _emit(context, fuse(leading))
+    opening = context.hoisted + opening
+    context.hoisted = []
+    context.changing = {variable for op in operations[len(leading) :] for variable in op.writes}
+    step = _emit(context, fuse_step(operations[len(leading) :]))
+
+    constants, ends = [], [f"end = min(last, step + {LONGEST_STRETCH})"]
+    for clock in clocks:
+        name, slow = clock.name, context.period(clock) > 1
+        dt = memory.parameter(f"dt_{name}", "float64", lambda clock=clock: clock.dt_)  # type: ignore[misc]
+        period = memory.parameter(f"period_{name}", "int64", lambda c=clock: context.period(c))  # type: ignore[misc]
+        constants += [f"dt_{name} = {dt}", f"period_{name} = {period if slow else 1}"]
+        if slow:
+            ends += [
+                f"due_{name} = ticks(step, period_{name}) * period_{name}",
+                f"end = min(end, ticks(step + 1, period_{name}) * period_{name})",
+            ]
+    stretch = [
+        "begin = step",
+        *ends,
+        *(f"end = min(end, step + {room})" for room in context.room),
+        "if end == begin:",
+        "    break",
+        *opening,
+        *context.hoisted,
+        "while step < end:",
+        *indented([*step, "step += 1"]),
+        *context.afterwards,
+    ]
+    body = [*memory.declarations(), "random_state = a_random_state", *constants]
+    body += ["while step < last:", *indented(stretch), "return step"]
+    return HEADER + "\n".join(indented(body)) + "\n"

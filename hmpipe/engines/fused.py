@@ -1,0 +1,39 @@
+"""The default engine: the fused device, prepared once."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmpipe.device import FusedDevice
+from hmpipe.engines.base import MONITORS, Blueprint, Engine
+
+
+class Fused(Engine):
+    def __init__(self, build: Callable[[], Blueprint], dtype: type = np.float32) -> None:
+        super().__init__(build, FusedDevice(), dtype)
+
+    def _prepare(self) -> None:
+        network = self.blueprint.network
+        self.program = self.device.prepare(network, {})
+        self._monitors = [obj for obj in network.objects if isinstance(obj, MONITORS)]
+
+    def _run(self, duration_s: float, seed: int) -> float:
+        self.blueprint.network.t_ = 0.0
+        for monitor in self._monitors:
+            monitor.resize(0)
+            monitor.variables["N"].set_value(0)
+        self.device.seed(seed)
+        before = self.program.loop_seconds
+        self.program.run(duration_s)
+        return self.program.loop_seconds - before
+
+    def get(self, name: str) -> np.ndarray:
+        variable = self._variables[name] if name in self._variables else self.blueprint.variable(name)
+        return np.array(variable.get_value())
+
+    def set(self, values: Mapping[str, ArrayLike]) -> None:
+        tables = self.blueprint.tables
+        for name, value in values.items():
+            array = tables[name].values if name in tables else self._variables[name].get_value()
+            array[...] = value

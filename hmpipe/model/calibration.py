@@ -1,0 +1,161 @@
+"""Find the weights and drives at which the assembled unit has the gains that the model states.
+
+All fits are to an ensemble of wirings of their own, so the luck of a network's wiring remains.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from hmpipe.config.spec import Tissue
+from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.network import Structure
+from hmpipe.model.wiring import Architecture
+
+FIRST_SEED = 2**40  # beyond those that a config can ask for
+NEURONS_PER_FIT = 160  # in each pool, over all wirings
+SAMPLE_MS = 500.0
+WORKING_RANGE_HZ = (8, 55)
+SETTLING_ETA = 1e-5
+TOLERANCE = 0.3  # on a gain, beyond which the neuron is not linear enough to use
+SENSORY, HIDDEN = slice(0, 2), slice(2, 4)
+OTHER_LAYER = np.kron([[0, 1], [1, 0]], np.ones((2, 2)))
+Rates = dict[str, np.ndarray]
+
+
+class CalibrationError(RuntimeError):
+    pass
+
+
+def _ensemble(
+    tissue: Tissue, values: Calibration, trial: Callable[[Circuit, np.random.Generator], Rates]
+) -> Rates:
+    anatomy = tissue.anatomy
+    architecture = Architecture(2, 2, anatomy.pool_size, anatomy.connection_probability)
+    structure, results = Structure(tissue, architecture, SAMPLE_MS), []
+    for seed in range(FIRST_SEED, FIRST_SEED + max(2, NEURONS_PER_FIT // anatomy.pool_size)):
+        rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
+        circuit = Circuit(structure, values, anatomy.reference_tau2_ms, seed, rng)
+        results.append(trial(circuit, rng))
+        circuit.check_finite()
+    return {name: np.concatenate([r[name].ravel() for r in results]) for name in results[0]}
+
+
+def _fixed_weights(circuit: Circuit, rng: np.random.Generator) -> Rates:
+    """Awake, with the hidden units predicting the mean of the sensory ones.
+
+    In half the samples their T is near the prediction, as in learning, and in half it is idle.
+    """
+    count = 48
+    level = rng.uniform(*WORKING_RANGE_HZ, (count, 1))
+    sensory = (level + rng.normal(0, 3, (count, 2))).clip(0)
+    near = (level + rng.normal(0, 5, (count, 2))).clip(0)
+    hidden = np.where(np.arange(count)[:, None] % 2, near, circuit.anatomy.idle_hz)
+    circuit.set_weights(OTHER_LAYER / 2, 0.0)
+    # Each rate is held for two samples, and measured in the second.
+    held = circuit.present(np.hstack([sensory, hidden]).repeat(2, axis=0), clamped=[1, 1, 0, 0])
+    return {
+        "T_clamped": sensory,
+        "E_clamped": held["E"][1::2, SENSORY],
+        "prediction": held["I"][1::2, SENSORY].mean(1, keepdims=True).repeat(2, axis=1),
+        "T": hidden,
+        **{pool: held[pool][1::2, HIDDEN] for pool in "MOE"},
+    }
+
+
+def _after_learning(circuit: Circuit, rng: np.random.Generator) -> Rates:
+    """Let every unit learn a constant target, then free one layer at a time."""
+    trials = []
+    for _ in range(8):
+        targets = rng.uniform(12, 48, 4)
+        weights = OTHER_LAYER * rng.uniform(0, 0.5, (4, 1))
+        circuit.set_weights(weights, targets - weights @ targets)
+        clamped = np.repeat([[1, 1, 1, 1], [0, 0, 1, 1], [1, 1, 0, 0]], [60, 15, 15], axis=0)
+        eta = SETTLING_ETA * clamped.all(1, keepdims=True) * np.geomspace(1, 0.1, 90)[:, None]
+        rates = circuit.present(
+            np.where(clamped, targets, circuit.anatomy.idle_hz), clamped=clamped, eta=eta
+        )
+        free = np.hstack([rates["E"][61:75, SENSORY].mean(0), rates["E"][76:, HIDDEN].mean(0)])
+        trials.append([targets, rates["M"][30:60].mean(0), rates["E"][1:60].mean(0), free])
+    return dict(zip(["T", "M", "E_clamped", "E"], np.array(trials).swapaxes(0, 1), strict=True))
+
+
+def _fit(
+    tissue: Tissue,
+    values: Calibration,
+    names: tuple[str, ...],
+    compare: Callable[[Rates], tuple[np.ndarray, np.ndarray]],
+) -> Calibration:
+    """Gauss-Newton on a few values, so that a pool's measured rates become the wanted ones."""
+    guess = tissue.neuron
+    scale = np.array([guess.drive_guess_mv if "drive" in n else guess.weight_guess for n in names])
+
+    def moved(step: np.ndarray) -> Calibration:
+        changes = {n: getattr(values, n) + float(s) for n, s in zip(names, step * scale, strict=True)}
+        return replace(values, **{n: x if "drive" in n else max(x, 1e-3) for n, x in changes.items()})
+
+    def error(trial: Calibration) -> np.ndarray:
+        return np.subtract(*compare(_ensemble(tissue, trial, _fixed_weights)))
+
+    size = np.inf
+    for _ in range(12):
+        if size > 0.15:  # Nearer than that, the last slopes still hold.
+            probes = [error(moved(0.15 * e)) - error(moved(-0.15 * e)) for e in np.eye(len(names))]
+            slopes = np.array(probes).T / 0.3
+        measured, wanted = compare(_ensemble(tissue, values, _fixed_weights))
+        step = np.linalg.lstsq(slopes, wanted - measured)[0]
+        size = np.abs(step).max()
+        values = moved(step * min(1, 0.6 / max(size, 1e-9)))
+        if size < 0.01:
+            break
+    gain = np.polyfit(wanted, measured, 1)[0]
+    if abs(gain - 1) > TOLERANCE:
+        raise CalibrationError(
+            f"Calibrating {', '.join(names)} reached a gain of {gain:.2f}, not 1. Check the"
+            " neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
+        )
+    if "drive_e" in names:
+        values = replace(values, drive_per_hz=float(scale[-1] / slopes[:, -1].mean()))
+    return values
+
+
+def _fit_unit(tissue: Tissue, values: Calibration) -> Calibration:
+    rest = tissue.anatomy.theta_hz + values.excess_hz
+    values = _fit(
+        tissue, values, ("tm", "im", "drive_m"), lambda r: (r["M"], rest + r["T"] - r["prediction"])
+    )
+    return _fit(
+        tissue, values, ("to", "mo", "drive_o"), lambda r: (r["O"], (rest + r["T"] - r["M"]).clip(0))
+    )
+
+
+def calibrate(tissue: Tissue) -> Calibration:
+    weight, drive = tissue.neuron.weight_guess, tissue.neuron.drive_guess_mv
+    values = Calibration(*[weight] * 6, drive, 2.4 * drive, 2.1 * drive)
+    values = _fit(tissue, values, ("te", "drive_e"), lambda r: (r["E_clamped"], r["T_clamped"]))
+    values = _fit_unit(tissue, values)
+    if tissue.cancels_bias:
+        values = _cancel_bias(tissue, values)
+    # A spiking rule leaves M somewhat above θ. That is the unit's true working point.
+    settled = _ensemble(tissue, values, _after_learning)["M"].mean()
+    values = _fit_unit(tissue, replace(values, excess_hz=float(settled - tissue.anatomy.theta_hz)))
+    values = _fit(tissue, values, ("oe",), lambda r: (r["E"], r["O"]))
+    # O's offset comes last, and is set so that a freed unit gives back the rate that it learned.
+    for _ in range(3):
+        learned = _ensemble(tissue, values, _after_learning)
+        shortfall_hz = float((learned["E_clamped"] - learned["E"]).mean())
+        values = replace(values, drive_o=values.drive_o + shortfall_hz * values.drive_per_hz)
+    return values
+
+
+def _cancel_bias(tissue: Tissue, values: Calibration) -> Calibration:
+    """The cancellation at which M settles at the same rate whatever the target, and so the weight."""
+
+    def slope(cancel_hz: float) -> float:
+        learned = _ensemble(tissue, replace(values, cancel_hz=cancel_hz), _after_learning)
+        return float(np.polyfit(learned["T"], learned["M"], 1)[0])
+
+    probe_hz = 4.0 / tissue.neuron.weight_guess
+    without, with_some = slope(0.0), slope(probe_hz)
+    return replace(values, cancel_hz=probe_hz * without / (without - with_some))

@@ -1,0 +1,48 @@
+"""Our addition, not the paper's: an output neuron makes its free activity like its clamped one.
+
+After each sample, an E or I neuron looks at its own spike count, and at whether it was clamped.
+"""
+
+STATE = """
+w_output_unit : 1 (shared, constant)
+drive_per_hz : volt (shared, constant)
+scaling_rate : 1 (shared, constant)
+spread_rate : 1 (shared, constant)
+memory : 1 (shared, constant)
+pace : 1
+clamped_drive : volt
+free_shift : volt
+seen_clamped : 1
+seen_free : 1
+mean_clamped : 1
+mean_free : 1
+spread_clamped : 1
+"""
+
+AFTER_SAMPLE = """
+rate = spikes/(sample*Hz)
+was_clamped = clamped*int(pace > 0)
+was_free = (1 - clamped)*int(pace > 0)
+
+# Running means: plain averages at first, then with a memory of fixed length.
+seen_clamped = clip(seen_clamped + was_clamped, 0, memory/clip(pace, 0.01, 1))
+seen_free = clip(seen_free + was_free, 0, memory)
+mean_clamped += was_clamped*(rate - mean_clamped)/clip(seen_clamped, 1, inf)
+mean_free += was_free*(rate - mean_free)/clip(seen_free, 1, inf)
+deviation = abs(rate - clamped*mean_clamped - (1 - clamped)*mean_free)
+spread_clamped += was_clamped*(deviation - spread_clamped)/clip(seen_clamped, 1, inf)
+adapting = was_free*pace*int(seen_clamped >= 20)
+
+# Synaptic scaling: too low a rate scales up all input from O.
+too_slow = adapting*scaling_rate*(mean_clamped - rate)/(mean_clamped + 10)
+# Spread matching: too narrow a spread scales it up too, and less drive keeps the mean in place.
+too_narrow = adapting*spread_rate*clip((spread_clamped - deviation)/(spread_clamped + 1), -3, 3)
+scaled = clip(w_output*(1 + too_narrow), 0.4*w_output_unit, 2.5*w_output_unit)
+free_shift -= (scaled/w_output - 1)*(mean_clamped*drive_per_hz - free_shift)
+w_output = clip(scaled*(1 + too_slow), 0.2*w_output_unit, 4*w_output_unit)
+"""
+
+BEFORE_SAMPLE = """
+pace = pace_table(t, unit)
+drive = clamped_drive + (1 - clamped)*free_shift
+"""

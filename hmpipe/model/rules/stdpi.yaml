@@ -1,0 +1,8 @@
+# STDPi. Two filters in series give the kernel (exp(-t/tau1) - exp(-t/tau2))/(tau1 - tau2),
+# and the alpha function when tau2 = tau1.
+equations: |
+  dtrace/dt = -trace/tau1 : Hz
+  destimate/dt = (trace - estimate)/tau2 : Hz
+on_spike: trace += 1/tau1
+on_pre: w -= eta*theta*estimate_post
+on_post: w += eta*estimate_pre*estimate_post
