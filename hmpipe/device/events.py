@@ -25,7 +25,8 @@ def event_loop(context: Context, stage: Stage) -> list[str]:
     ]
     for op in stage.operations:
         body += _respond(context, op)
-    head, turns = [f"fired = {source}{in_range(start, stop)}"], "count_bits(fired)"
+    # A while loop, because LLVM would unroll a counted one and add branches that cost more.
+    head, more = [f"fired = {source}{in_range(start, stop)}"], "fired"
     if _is_cheap_to_pad(context, stage):
         # A loop whose length is a coin toss costs a mispredicted branch on most steps. Filled up
         # to a steady length with events that lead to an empty row, it costs less.
@@ -33,12 +34,13 @@ def event_loop(context: Context, stage: Stage) -> list[str]:
         kept, _ = context.memory.scratch(least, 1)
         context.hoisted += [f"{least} = {kept}[0]", f"{seen} = 0"]
         context.afterwards.append(f"{kept}[0] = padding({seen}, (end - begin) * {len(span)})")
-        head.append(f"{seen} += {turns}")
-        turns = f"max({turns}, {least})"
+        head += [f"{seen} += count_bits(fired)", f"turns = {least}"]
+        body.append("turns >>= 1")
+        more = "fired | turns"
     return [
         *lines,
         f"for w in range({span.start}, {span.stop}):",
-        *indented([*head, f"for _ in range({turns}):", *indented(body)]),
+        *indented([*head, f"while {more}:", *indented(body)]),
     ]
 
 
@@ -109,9 +111,10 @@ def _blocks(context: Context, op: Operation, layout: Layout) -> list[str]:
 
 def _list(context: Context, op: Operation, layout: Layout) -> list[str]:
     near = op.runner.prepost
-    name, far = f"{op.synapses.name}_{near}", "post" if near == "pre" else "pre"
-    starts = context.memory.add(f"{name}_starts", "int64", lambda: layout.lists(near)[0])
-    entries = context.memory.add(f"{name}_entries", "uint32", lambda: layout.lists(near)[1])
+    far = "post" if near == "pre" else "pre"
+    pad = not op.is_random and all(place == "own" for _, place, written in op.accesses if written)
+    starts = context.memory.add(f"{op.name}_starts", "int64", lambda: layout.lists(near, pad)[0])
+    entries = context.memory.add(f"{op.name}_list", "uint32", lambda: layout.lists(near, pad)[1])
     lines: list[str] = []
     ends = {near: Place("neuron", lines=lines), far: Place("far")}
     scope = Scope(context, own=Place("slot"), **ends)

@@ -27,6 +27,6 @@ def table_cell(values: Any, row: int, column: int, width: int) -> float:
 
 @njit(error_model="numpy")
 def padding(events: int, visits: int) -> int:
-    """How many turns an event loop should always take, so that the CPU can predict its end."""
+    """A set bit for each turn that an event loop should always take, so that its end is predictable."""
     mean = events / visits
-    return 0 if mean < 0.3 else int(mean + 1.2)
+    return 0 if mean < 0.3 else (1 << min(int(mean + 1.2), 62)) - 1

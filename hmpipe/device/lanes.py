@@ -94,6 +94,9 @@ def load(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
 
 @_primitive(lambda pointer, index, value: types.void)
 def store(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value: Any) -> Any:
+    if isinstance(sig.args[2].dtype, types.Float):
+        # Left alone, LLVM makes a masked store of a blend, and the next load must wait for it.
+        value = _llvm(builder, "arithmetic.fence", value)
     builder.store(value, _wide_pointer(builder, pointer, index, value.type.element), align=1)
     return context.get_dummy_value()
 

@@ -15,6 +15,7 @@ WORD = 64
 ROWS_PER_WORD = WORD + 1  # the last is empty, and is where a padding event leads
 MIN_SYNAPSES_PER_BLOCK = 1.2
 MAX_UNROLLED_DEPTH = 4
+MAX_PADDING = 12
 
 
 class Layout:
@@ -27,7 +28,7 @@ class Layout:
         self.synapses = synapses
         self._may_block = may_block
         self._ends: dict[str, np.ndarray] = {}
-        self._lists: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._lists: dict[tuple[str, bool], tuple[np.ndarray, np.ndarray]] = {}
         self._sizes = {"pre": synapses.source.stop, "post": synapses.target.stop}
         self.refresh()
 
@@ -80,11 +81,21 @@ class Layout:
         packed[self.slots] = values
         return packed
 
-    def lists(self, side: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each neuron's start in a list, and that list: slot, far neuron, slot, far neuron..."""
-        if side not in self._lists:
+    def lists(self, side: str, may_pad: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Each neuron's start in a list, and that list: slot, far neuron, slot, far neuron...
+
+        Short lists are padded to one length, which the CPU can predict, with slots of no synapse.
+        """
+        if (side, may_pad) not in self._lists:
             near, far = self._ends[side], self._ends["pre" if side == "post" else "post"]
             order = np.argsort(near, kind="stable")
             starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
-            self._lists[side] = starts, np.stack([self.slots[order], far[order]], 1).ravel()
-        return self._lists[side]
+            entries = np.stack([self.slots[order], far[order]], axis=1)
+            longest = np.diff(starts).max()
+            if may_pad and self.depth and longest <= len(near) / self._sizes[side] + MAX_PADDING:
+                padded = np.zeros((self._sizes[side], longest, 2), np.int64)
+                padded[..., 0] = self.size - 1 - np.arange(longest) % WIDTH
+                padded[near[order], np.arange(len(near)) - starts[near[order]]] = entries
+                starts, entries = np.arange(len(starts)) * longest, padded
+            self._lists[side, may_pad] = starts, entries.ravel().astype(np.uint32)
+        return self._lists[side, may_pad]

@@ -54,6 +54,11 @@ class Memory:
         """Source for a number that may change between calls without a new compilation."""
         return self.add(name, dtype, lambda: np.array([value()]), length=1) + "[0]"
 
+    def constant(self, name: str, dtype: str, value: Any) -> str:
+        """A parameter that all code shares where name and value agree, which saves registers."""
+        label = self._names.setdefault((name, dtype, float(value)), f"{name}_{len(self._names)}")
+        return self.parameter(label, dtype, lambda: value)
+
     def scratch(self, name: str, length: int) -> tuple[str, np.ndarray]:
         """Integers that belong to the loop alone and outlive a call, and a copy to read."""
         held = np.zeros(length, np.int64)

@@ -121,7 +121,7 @@ class Scope(Renderer):
             return time if variable.name == "t" else ticks
         dtype, kind = dtype_name(variable), _kind(variable)
         if not isinstance(variable, ArrayVariable):
-            code = memory.parameter(f"{self._op.name}_{name}", dtype, variable.get_value)
+            code = memory.constant(name, dtype, variable.get_value())
             self._steady.add(code.removesuffix("[0]"))
             return self.keep(Value(Value(code, dtype).to(kind), kind, uniform=True), name)
         place = self._place(name)
