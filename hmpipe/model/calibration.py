@@ -149,13 +149,37 @@ def calibrate(tissue: Tissue) -> Calibration:
     return values
 
 
+def _drift(circuit: Circuit, rng: np.random.Generator) -> Rates:
+    """Awake, with nearly right weights: what the rule does beyond the delta rule, in Hz.
+
+    That is taken relative to the synapses from B, which see the same mean error as those from I.
+    """
+    trials, samples, eta, anatomy = [], 300, 1e-7, circuit.anatomy
+    for _ in range(4):
+        mean_hz, gain = rng.uniform(20, 40, 4), rng.uniform(0.6, 1.0)
+        first = gain * (OTHER_LAYER * np.tile(np.eye(2), (2, 2)))
+        first_bias = mean_hz - first @ mean_hz
+        circuit.set_weights(first, first_bias)
+        data = rng.normal(mean_hz, 8, (samples, 4)).clip(0)
+        clamped = np.array([1, 1, 0, 0])
+        rates = circuit.present(
+            np.where(clamped, data, anatomy.idle_hz), clamped=clamped, eta=eta * clamped
+        )
+        weights, bias_hz = circuit.weights()
+        mismatch, hidden = rates["M"][:, SENSORY], rates["I"][:, HIDDEN]
+        per_hz = eta * samples * SAMPLE_MS / 1000 * mismatch.mean(0) / circuit.calibration.im
+        from_i = (weights - first)[SENSORY, HIDDEN] / hidden.mean(0) / per_hz[:, None]
+        from_b = (bias_hz - first_bias)[SENSORY] / anatomy.bias_pool_hz**2 / per_hz
+        due = np.cov(mismatch.T, hidden.T)[SENSORY, HIDDEN] / hidden.mean(0)
+        gain_b = (first_bias[SENSORY] + anatomy.bias_headroom_hz) / anatomy.bias_pool_hz
+        gain_i = first[SENSORY, HIDDEN] + anatomy.fixed_excitation
+        trials.append([from_i - from_b[:, None] - due, gain_i, np.tile(gain_b[:, None], 2)])
+    return dict(zip(["beyond_hz", "I", "B"], np.array(trials).swapaxes(0, 1), strict=True))
+
+
 def _cancel_bias(tissue: Tissue, values: Calibration) -> Calibration:
-    """The cancellation at which M settles at the same rate whatever the target, and so the weight."""
-
-    def slope(cancel_hz: float) -> float:
-        learned = _ensemble(tissue, replace(values, cancel_hz=cancel_hz), _after_learning)
-        return float(np.polyfit(learned["T"], learned["M"], 1)[0])
-
-    probe_hz = 4.0 / tissue.neuron.weight_guess
-    without, with_some = slope(0.0), slope(probe_hz)
-    return replace(values, cancel_hz=probe_hz * without / (without - with_some))
+    """Each kind of synapse is biased in proportion to its weight. Fit the two proportions."""
+    drift = _ensemble(tissue, values, _drift)
+    weights = values.im * np.column_stack([-drift["I"], drift["B"]])
+    from_i, from_b = np.linalg.lstsq(weights, drift["beyond_hz"])[0]
+    return replace(values, cancel_im_hz=float(from_i), cancel_bm_hz=float(from_b))

@@ -27,7 +27,8 @@ class Calibration:
     drive_o: float
     drive_per_hz: float = 0.0  # of E and I
     excess_hz: float = 0.0  # how far above θ the rule leaves M
-    cancel_hz: float = 0.0
+    cancel_im_hz: float = 0.0
+    cancel_bm_hz: float = 0.0
 
 
 class Circuit:
@@ -66,7 +67,8 @@ class Circuit:
             "M.w_target": c.tm,
             "M.w_lateral": np.repeat(self._excitation * c.tm, size),
             "M.drive": c.drive_m * 1e-3,
-            "M.cancel": c.cancel_hz,
+            "IM.cancel": c.cancel_im_hz,
+            "BM.cancel": c.cancel_bm_hz,
             "O.w_target": c.to,
             "O.w_mismatch": c.mo,
             "O.drive": c.drive_o * 1e-3,

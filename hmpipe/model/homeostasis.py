@@ -19,12 +19,12 @@ mean_free : 1
 spread_clamped : 1
 """
 
-AFTER_SAMPLE = """
+# Running means of the rate in Hz, and of its distance from the mean. They are plain averages at
+# first, and then forget at a rate that falls with the pace of learning.
+_REMEMBER = """
 rate = spikes/(sample*Hz)
 was_clamped = clamped*int(pace > 0)
 was_free = (1 - clamped)*int(pace > 0)
-
-# Running means: plain averages at first, then with a memory of fixed length.
 seen_clamped = clip(seen_clamped + was_clamped, 0, memory/clip(pace, 0.01, 1))
 seen_free = clip(seen_free + was_free, 0, memory)
 mean_clamped += was_clamped*(rate - mean_clamped)/clip(seen_clamped, 1, inf)
@@ -32,15 +32,22 @@ mean_free += was_free*(rate - mean_free)/clip(seen_free, 1, inf)
 deviation = abs(rate - clamped*mean_clamped - (1 - clamped)*mean_free)
 spread_clamped += was_clamped*(deviation - spread_clamped)/clip(seen_clamped, 1, inf)
 adapting = was_free*pace*int(seen_clamped >= 20)
+"""
 
-# Synaptic scaling: too low a rate scales up all input from O.
-too_slow = adapting*scaling_rate*(mean_clamped - rate)/(mean_clamped + 10)
-# Spread matching: too narrow a spread scales it up too, and less drive keeps the mean in place.
+# Too narrow a spread scales up all input from O, and less drive keeps the mean where it was.
+_MATCH_SPREAD = """
 too_narrow = adapting*spread_rate*clip((spread_clamped - deviation)/(spread_clamped + 1), -3, 3)
-scaled = clip(w_output*(1 + too_narrow), 0.4*w_output_unit, 2.5*w_output_unit)
+scaled = clip(w_output*(1 + too_narrow), 0.2*w_output_unit, 4*w_output_unit)
 free_shift -= (scaled/w_output - 1)*(mean_clamped*drive_per_hz - free_shift)
+"""
+
+# Too low a rate scales up all input from O.
+_SCALE = """
+too_slow = adapting*scaling_rate*(mean_clamped - rate)/(mean_clamped + 10)
 w_output = clip(scaled*(1 + too_slow), 0.2*w_output_unit, 4*w_output_unit)
 """
+
+AFTER_SAMPLE = _REMEMBER + _MATCH_SPREAD + _SCALE
 
 BEFORE_SAMPLE = """
 pace = pace_table(t, unit)

@@ -29,7 +29,7 @@ W_MAX = 20.0  # far above any learned weight; it only stops a runaway
 UNIT = "unit : integer (constant)\n"
 POISSON = UNIT + "rate : Hz"
 # Fixed synapses of one projection onto a neuron are equally strong, so the neuron holds the weight.
-MISMATCH = UNIT + "w_target : 1\nw_lateral : 1\neta : second**2\ncancel : Hz (shared, constant)"
+MISMATCH = UNIT + "w_target : 1\nw_lateral : 1\neta : second**2"
 OUTPUT = "w_target : 1\nw_mismatch : 1"
 VALUE = UNIT + "w_target : 1\nw_output : 1\nclamped : 1"
 
@@ -48,7 +48,7 @@ ON_SPIKE = {
 }
 # A presynaptic spike makes its target less likely to fire, which biases a rule by an amount that
 # grows with the weight. Our addition, not the paper's, offsets that.
-CANCEL_BIAS = "\nw += eta*cancel_post*w*estimate_post"
+CANCEL_BIAS = "\nw += eta*cancel*w*estimate_pre"
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _synapses(
 ) -> list[Any]:
     tissue, made = structure.tissue, []
     learning = {
-        "model": "w : 1",
+        "model": "w : 1\ncancel : Hz (shared, constant)",
         "on_post": plasticity(tissue.rule.on_post + CANCEL_BIAS * tissue.cancels_bias) or None,
         "on_event": {"pre": "spike", "post": "learning_spike"},
     }
