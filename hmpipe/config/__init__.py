@@ -1,0 +1,1 @@
+"""Frozen, validated parameters, with their units and provenance."""

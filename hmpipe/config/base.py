@@ -21,12 +21,16 @@ def _whole(value: Any) -> Any:
 Real = Annotated[float, BeforeValidator(_no_flag)]
 Whole = Annotated[int, BeforeValidator(_no_flag), BeforeValidator(_whole)]
 # Names end up in file names, table cells and plot labels, where they must stay plain text.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[^\W_][\w .+-]{0,39}$")]
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        validate_default=True,
     )
 
 

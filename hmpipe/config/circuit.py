@@ -18,7 +18,9 @@ class Anatomy(Frozen):
 
     pool_size: Whole = parameter(16, "assumed", "Neurons in each pool", ge=2, le=1000)
     connection_probability: ConnectionProbability = ConnectionProbability()
-    theta_hz: Real = parameter(40, "assumed", "θ, the rate to which learning drives M", gt=0, le=200)
+    theta_hz: Real = parameter(
+        40, "assumed", "θ, the rate to which learning drives M", gt=0, le=200
+    )
     idle_hz: Real = parameter(40, "published", "Rate of a T pool that is idle", gt=0, le=200)
     bias_pool_hz: Real = parameter(40, "assumed", "Rate of the B pools", gt=0, le=200)
     fixed_excitation: Real = parameter(
@@ -51,6 +53,9 @@ class Mechanisms(Frozen):
     balanced_excitation: bool = parameter(
         False, "assumed", "More fixed excitation and bias headroom, for negative weights"
     )
+    slow_kernels: bool = parameter(
+        False, "assumed", "τ1 and τ2 are stretched, to average out noise"
+    )
     annealing: bool = parameter(False, "assumed", "η starts high and falls through training")
     bias_cancellation: bool = parameter(
         False, "assumed", "Potentiation in proportion to the weight cancels the correlation bias"
@@ -59,21 +64,25 @@ class Mechanisms(Frozen):
 
 class MechanismStrengths(Frozen):
     scaling_rate: Real = parameter(
-        0.01, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
+        0.025, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
     )
     spread_rate: Real = parameter(
-        0.002, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
+        0.004, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
     )
     memory_samples: Real = parameter(
         200, "assumed", "Samples over which a neuron remembers its mean and spread", ge=1
     )
     extra_excitation: Real = parameter(
-        0.5, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
+        0.6, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
     )
     extra_headroom_hz: Real = parameter(
-        20, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
+        10, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
     )
-    annealing_start: Real = parameter(5, "assumed", "First η, as a multiple of η", gt=0)
+    kernel_stretch: Real = parameter(4, "assumed", "Factor on τ1 and τ2 of slow kernels", gt=0)
+    cancellation: Real = parameter(
+        0.8, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
+    )
+    annealing_start: Real = parameter(6, "assumed", "First η, as a multiple of η", gt=0)
     annealing_end: Real = parameter(0.2, "assumed", "Last η, as a multiple of η", gt=0)
 
 
@@ -86,13 +95,10 @@ class Circuit(Anatomy):
     )
     first_weights: FirstWeights = FirstWeights()
     prior_scale: Real = parameter(
-        0.45, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
+        0.5, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )
     stdpi_prior_factor: Real = parameter(
         3, "published", "Further factor on those rates under STDPi", gt=0, le=10
-    )
-    decoding_eta_factor: Real = parameter(
-        1, "assumed", "η in the decoding experiment, as a multiple of η", gt=0
     )
     mechanisms: Mechanisms = Mechanisms()
     mechanism_strengths: MechanismStrengths = MechanismStrengths()
@@ -105,9 +111,12 @@ class Computational(Frozen):
     phases: Whole = parameter(
         250_000, "published", "Wake and sleep phases, of one sample each", ge=2, le=10**9
     )
-    eta: Real = parameter(2e-6, "assumed", "Learning rate, in Hz⁻³", ge=0)
+    eta: Real = parameter(1e-7, "assumed", "Learning rate, in Hz⁻³", ge=0)
     noise_hz: Real = parameter(
-        3, "assumed", "SD of the sensory units' noise; the hidden units' scales with the prior", gt=0
+        3.5,
+        "assumed",
+        "SD of the sensory units' noise; the hidden units' scales with the prior",
+        gt=0,
     )
 
 

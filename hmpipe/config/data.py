@@ -84,4 +84,7 @@ class Source(Frozen):
 
 
 class Dataset(Source):
-    prior: Name = setting("unimodal", "The prior to train with. Datasets that share one are a group")
+    prior: Name | Source = setting(
+        "unimodal",
+        "The prior to train with: a name, or a definition. Those that share one are a group",
+    )

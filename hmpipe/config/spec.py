@@ -27,7 +27,7 @@ class Tissue(Frozen):
     neuron: Neuron
     rule: Rule
     anatomy: Anatomy
-    cancels_bias: bool
+    cancellation: float
 
 
 class Homeostasis(Frozen):

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 KINDS = ["boolean", "int64", "float32", "float64"]
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 BY_LANE = {ast.Pow: "operator.pow", ast.Mod: "operator.mod", ast.FloorDiv: "operator.floordiv"}
-COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+COMPARISONS = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+}
 NUMPY_FUNCTIONS = {
     *("exp", "expm1", "log", "log10", "log1p", "sqrt", "floor", "ceil"),
     *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
@@ -117,7 +124,9 @@ class Renderer(ABC):
         if op in (ast.Add, ast.Sub):
             for position, side in enumerate(sides):
                 if isinstance(side, ast.BinOp) and isinstance(side.op, ast.Mult):
-                    terms = [self.render(n, bound) for n in (side.left, side.right, sides[~position])]
+                    terms = [
+                        self.render(n, bound) for n in (side.left, side.right, sides[~position])
+                    ]
                     return self._multiply_add(terms, op is ast.Sub, product_first=position == 0)
         values = [self.render(side, bound) for side in sides]
         exponent = node.right.value if isinstance(node.right, ast.Constant) else None

@@ -45,7 +45,9 @@ class Program:
 
     def _lay_out(self) -> tuple[dict[str, Layout], dict[Any, Layout]]:
         """A layout for each Synapses object, by its name and by each of its variables."""
-        visited = {op.synapses.name: op.synapses for op in self._operations if op.synapses is not None}
+        visited = {
+            op.synapses.name: op.synapses for op in self._operations if op.synapses is not None
+        }
         layouts, layout_of = {}, {}
         for name, synapses in visited.items():
             indices = synapses.variables.indices
@@ -69,7 +71,11 @@ class Program:
             memory = Memory(self._layout_of, {v for op in self._operations for v in op.writes})
             state = self._random_state
             memory.add(
-                "random_state", "uint32", lambda: state, lambda new: np.copyto(state, new), len(state)
+                "random_state",
+                "uint32",
+                lambda: state,
+                lambda new: np.copyto(state, new),
+                len(state),
             )
             context = Context(memory, self._layouts, self._real, self._period)
             self.source = generate(context, self._operations, self._clocks)

@@ -12,7 +12,13 @@ from brian2.core.variables import ArrayVariable
 from hmpipe.device.expressions import FUNCTIONS, KINDS, Renderer, Value
 from hmpipe.device.layout import Layout
 from hmpipe.device.memory import Memory
-from hmpipe.device.operations import Operation, Statement, UnsupportedFeatureError, clock_of, dtype_name
+from hmpipe.device.operations import (
+    Operation,
+    Statement,
+    UnsupportedFeatureError,
+    clock_of,
+    dtype_name,
+)
 
 PURE = {*KINDS, "cast", "each", "each_pair", "fma", "negative", "where", "np", "operator"}
 

@@ -25,7 +25,11 @@ from hmpipe.device.lanes import *
 
 def loop(arena, step, last):
 """
-ALONE = {"statemonitor": record_state, "ratemonitor": record_rate, "spikegenerator": spike_generator}
+ALONE = {
+    "statemonitor": record_state,
+    "ratemonitor": record_rate,
+    "spikegenerator": spike_generator,
+}
 
 
 def _emit(context: Context, stages: list[Stage]) -> list[str]:

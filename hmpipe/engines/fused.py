@@ -28,12 +28,15 @@ class Fused(Engine):
         self.program.run(duration_s)
         return self.program.loop_seconds - before
 
+    def _array(self, name: str) -> np.ndarray:
+        if name in self.blueprint.tables:
+            return self.blueprint.tables[name].values
+        known = self._variables
+        return (known[name] if name in known else self.blueprint.variable(name)).get_value()
+
     def get(self, name: str) -> np.ndarray:
-        variable = self._variables[name] if name in self._variables else self.blueprint.variable(name)
-        return np.array(variable.get_value())
+        return np.array(self._array(name))
 
     def set(self, values: Mapping[str, ArrayLike]) -> None:
-        tables = self.blueprint.tables
         for name, value in values.items():
-            array = tables[name].values if name in tables else self._variables[name].get_value()
-            array[...] = value
+            self._array(name)[...] = value

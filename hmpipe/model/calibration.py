@@ -92,8 +92,12 @@ def _fit(
     scale = np.array([guess.drive_guess_mv if "drive" in n else guess.weight_guess for n in names])
 
     def moved(step: np.ndarray) -> Calibration:
-        changes = {n: getattr(values, n) + float(s) for n, s in zip(names, step * scale, strict=True)}
-        return replace(values, **{n: x if "drive" in n else max(x, 1e-3) for n, x in changes.items()})
+        changes = {
+            n: getattr(values, n) + float(s) for n, s in zip(names, step * scale, strict=True)
+        }
+        return replace(
+            values, **{n: x if "drive" in n else max(x, 1e-3) for n, x in changes.items()}
+        )
 
     def error(trial: Calibration) -> np.ndarray:
         return np.subtract(*compare(_ensemble(tissue, trial, _fixed_weights)))
@@ -126,7 +130,10 @@ def _fit_unit(tissue: Tissue, values: Calibration) -> Calibration:
         tissue, values, ("tm", "im", "drive_m"), lambda r: (r["M"], rest + r["T"] - r["prediction"])
     )
     return _fit(
-        tissue, values, ("to", "mo", "drive_o"), lambda r: (r["O"], (rest + r["T"] - r["M"]).clip(0))
+        tissue,
+        values,
+        ("to", "mo", "drive_o"),
+        lambda r: (r["O"], (rest + r["T"] - r["M"]).clip(0)),
     )
 
 
@@ -135,7 +142,7 @@ def calibrate(tissue: Tissue) -> Calibration:
     values = Calibration(*[weight] * 6, drive, 2.4 * drive, 2.1 * drive)
     values = _fit(tissue, values, ("te", "drive_e"), lambda r: (r["E_clamped"], r["T_clamped"]))
     values = _fit_unit(tissue, values)
-    if tissue.cancels_bias:
+    if tissue.cancellation:
         values = _cancel_bias(tissue, values)
     # A spiking rule leaves M somewhat above θ. That is the unit's true working point.
     settled = _ensemble(tissue, values, _after_learning)["M"].mean()
@@ -181,5 +188,5 @@ def _cancel_bias(tissue: Tissue, values: Calibration) -> Calibration:
     """Each kind of synapse is biased in proportion to its weight. Fit the two proportions."""
     drift = _ensemble(tissue, values, _drift)
     weights = values.im * np.column_stack([-drift["I"], drift["B"]])
-    from_i, from_b = np.linalg.lstsq(weights, drift["beyond_hz"])[0]
+    from_i, from_b = tissue.cancellation * np.linalg.lstsq(weights, drift["beyond_hz"])[0]
     return replace(values, cancel_im_hz=float(from_i), cancel_bm_hz=float(from_b))

@@ -53,7 +53,9 @@ class Circuit:
         for name, (pre, post) in wire(self.architecture, seed).items():
             self.engine.set({f"{name}._synaptic_pre": pre, f"{name}._synaptic_post": post})
         for pool in "BMI":
-            self.engine.set(kernel_values(pool, self.anatomy.tau1_ms, tau2_ms, structure.tissue.dt_ms))
+            self.engine.set(
+                kernel_values(pool, self.anatomy.tau1_ms, tau2_ms, structure.tissue.dt_ms)
+            )
         self._sources, self._targets = np.array(self.architecture.unit_pairs("IM")).T
         # The fixed excitation is stated for two inputs. More inputs share the same total.
         inputs = np.maximum(np.bincount(self._targets), 2)
@@ -92,7 +94,9 @@ class Circuit:
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean net weights [target unit, source unit] in Hz per Hz, and biases in Hz."""
-        inhibition, bias = (self._synaptic_weights(n).mean(1) / self.calibration.im for n in PLASTIC)
+        inhibition, bias = (
+            self._synaptic_weights(n).mean(1) / self.calibration.im for n in PLASTIC
+        )
         net = np.zeros((self.architecture.units,) * 2)
         net[self._targets, self._sources] = inhibition - self._excitation[self._targets]
         return net, bias * self.anatomy.bias_pool_hz - self.anatomy.bias_headroom_hz
@@ -132,7 +136,9 @@ class Circuit:
         # A monitor sees each sample's count as the next one starts. The last is still in the pool.
         counts = np.array(
             [
-                np.vstack([self.engine.get(f"{p}_counts.spikes")[1:], self.engine.get(f"{p}.spikes")])
+                np.vstack(
+                    [self.engine.get(f"{p}_counts.spikes")[1:], self.engine.get(f"{p}.spikes")]
+                )
                 for p in self.structure.counted
             ]
         )

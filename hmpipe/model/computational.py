@@ -44,7 +44,9 @@ def _phases(
 
 
 class ComputationalMachine(Machine):
-    def __init__(self, model: ComputationalModel, sources: Sources, noise: np.random.Generator) -> None:
+    def __init__(
+        self, model: ComputationalModel, sources: Sources, noise: np.random.Generator
+    ) -> None:
         self.model, self.sources, self.noise, self.samples = model, sources, noise, model.phases
         units = model.units
         self._is_sensory = np.arange(units.sensory + units.hidden) < units.sensory
@@ -59,7 +61,12 @@ class ComputationalMachine(Machine):
         values = np.full((len(awake), len(self._is_sensory) + 1), self.model.bias_pool_hz)
         for rows, clamped, free, given in [
             (np.flatnonzero(awake), slice(0, n), slice(n, -1), sensory_hz),
-            (np.flatnonzero(asleep), slice(n, -1), slice(0, n), self.sources.prior(int(asleep.sum()))),
+            (
+                np.flatnonzero(asleep),
+                slice(n, -1),
+                slice(0, n),
+                self.sources.prior(int(asleep.sum())),
+            ),
         ]:
             noise_hz = np.append(self._noise_hz, 0)[free]
             values[rows, clamped] = given
@@ -75,13 +82,15 @@ class ComputationalMachine(Machine):
             self._present(awake, self.sources.data(int(awake.sum())), self.model.eta)
         self.trained = stop
 
-    def sleep(self, samples: int) -> None:
+    def sleep(self, samples: int, eta_factor: float) -> None:
         for start in range(0, samples, BLOCK):
             asleep = np.zeros(min(BLOCK, samples - start), bool)
-            self._present(asleep, self.sources.data(0), self.model.eta)
+            self._present(asleep, self.sources.data(0), eta_factor * self.model.eta)
 
     def generate(self, samples: int) -> np.ndarray:
-        return self._present(np.zeros(samples, bool), self.sources.data(0), 0.0)[:, self._is_sensory]
+        return self._present(np.zeros(samples, bool), self.sources.data(0), 0.0)[
+            :, self._is_sensory
+        ]
 
     def recognise(self, sensory_hz: np.ndarray) -> np.ndarray:
         return self._present(np.ones(len(sensory_hz), bool), sensory_hz, 0.0)[:, ~self._is_sensory]

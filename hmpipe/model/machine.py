@@ -9,6 +9,8 @@ import numpy as np
 from hmpipe.config.circuit import FirstWeights, Units
 from hmpipe.datasets.sampling import Draw
 
+POOLS = ("M", "O", "E", "I")  # whose rates are kept
+
 
 @dataclass
 class Sources:
@@ -36,7 +38,7 @@ class Machine(ABC):
         """Go on with wake-sleep training. Spiking machines return rates [phase, pool, unit]."""
 
     @abstractmethod
-    def sleep(self, samples: int) -> None:
+    def sleep(self, samples: int, eta_factor: float) -> None:
         """Learn the recognition model alone, with no data."""
 
     @abstractmethod

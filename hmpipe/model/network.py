@@ -59,6 +59,7 @@ class Structure:
     architecture: Architecture
     sample_ms: float
     homeostatic: bool = False
+    rows: int = TABLE_ROWS
     watched: bool = False  # with monitors on every spike
 
     @property
@@ -73,7 +74,9 @@ def build(structure: Structure) -> Blueprint:
     sample_clock = b2.Clock(structure.sample_ms * b2.ms, name="sample_clock")
     names = ["rate_table", "eta_table"] + ["clamped_table"] * (not architecture.isolated)
     tables = {
-        name: b2.TimedArray(np.zeros((TABLE_ROWS, architecture.units)), sample_clock.dt, name=name)
+        name: b2.TimedArray(
+            np.zeros((structure.rows, architecture.units)), sample_clock.dt, name=name
+        )
         for name in names + ["pace_table"] * structure.homeostatic
     }
     namespace = {
@@ -98,7 +101,11 @@ def build(structure: Structure) -> Blueprint:
 
 
 def _pools(structure: Structure, clock: Any, namespace: dict[str, Any]) -> dict[str, Any]:
-    architecture, neuron, rule = structure.architecture, structure.tissue.neuron, structure.tissue.rule
+    architecture, neuron, rule = (
+        structure.architecture,
+        structure.tissue.neuron,
+        structure.tissue.rule,
+    )
     size = architecture.units * architecture.pool_size
     pools = {
         "T": poisson_group("T", size, POISSON, None, clock, namespace),
@@ -136,7 +143,8 @@ def _synapses(
     tissue, made = structure.tissue, []
     learning = {
         "model": "w : 1\ncancel : Hz (shared, constant)",
-        "on_post": plasticity(tissue.rule.on_post + CANCEL_BIAS * tissue.cancels_bias) or None,
+        "on_post": plasticity(tissue.rule.on_post + CANCEL_BIAS * (tissue.cancellation > 0))
+        or None,
         "on_event": {"pre": "spike", "post": "learning_spike"},
     }
     for name, (pre, post) in wire(structure.architecture, seed=0).items():

@@ -10,7 +10,7 @@ from hmpipe.config.circuit import Training
 from hmpipe.config.spec import SpikingModel
 from hmpipe.engines.base import State
 from hmpipe.model.circuit import Calibration, Circuit
-from hmpipe.model.machine import Machine, Sources, first_weights
+from hmpipe.model.machine import POOLS, Machine, Sources, first_weights
 from hmpipe.model.network import TABLE_ROWS, Structure
 from hmpipe.model.wiring import Architecture
 
@@ -39,7 +39,9 @@ class SpikingMachine(Machine):
         homeostatic = model.homeostasis is not None
         structure = Structure(model.tissue, architecture, training.sample_ms, homeostatic)
         self.circuit = Circuit(structure, calibration, model.tau2_ms, seed, noise)
-        self.circuit.set_weights(first_weights(model.first_weights, units), model.first_weights.bias_hz)
+        self.circuit.set_weights(
+            first_weights(model.first_weights, units), model.first_weights.bias_hz
+        )
         self._is_sensory = np.arange(architecture.units) < units.sensory
         if model.homeostasis:
             values = {
@@ -60,19 +62,23 @@ class SpikingMachine(Machine):
         rate_hz[np.ix_(~awake, ~self._is_sensory)] = self.sources.prior(int((~awake).sum()))
         return rate_hz, clamped
 
+    def schedule(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """For these samples of training: which are awake, the T rates, and the other inputs."""
+        awake = index // self.training.samples_per_phase % 2 == 0
+        rate_hz, clamped = self.inputs(awake, self.sources.data(int(awake.sum())))
+        eta = annealed(self.model.eta, index / self.samples)[:, None]
+        # Homeostasis slows down as η does, and stops with it.
+        pace = np.sqrt(eta / self.model.eta[0]) if self.model.eta[0] else eta
+        return awake, rate_hz, {"clamped": clamped, "eta": eta * clamped, "pace": pace}
+
     def train(self, samples: int) -> np.ndarray:
-        totals = np.zeros((2, len(self.circuit.structure.counted), len(self._is_sensory)))
+        totals = np.zeros((2, len(POOLS), len(self._is_sensory)))
         counts, stop = np.zeros(2), self.trained + samples
         for start in range(self.trained, stop, TABLE_ROWS):
-            index = np.arange(start, min(start + TABLE_ROWS, stop))
-            awake = index // self.training.samples_per_phase % 2 == 0
-            rate_hz, clamped = self.inputs(awake, self.sources.data(int(awake.sum())))
-            eta = annealed(self.model.eta, index / self.samples)[:, None]
-            # Homeostasis slows down as η does, and stops with it.
-            pace = np.sqrt(eta / self.model.eta[0]) if self.model.eta[0] else 0.0
-            rates = self.circuit.present(rate_hz, clamped=clamped, eta=eta * clamped, pace=pace)
+            awake, rate_hz, tables = self.schedule(np.arange(start, min(start + TABLE_ROWS, stop)))
+            rates = self.circuit.present(rate_hz, **tables)
             phases = np.array([awake, ~awake], float)
-            totals += np.einsum("as,psu->apu", phases, np.array(list(rates.values())))
+            totals += np.einsum("as,psu->apu", phases, np.array([rates[pool] for pool in POOLS]))
             counts += phases.sum(1)
         self.trained = stop
         with np.errstate(invalid="ignore"):  # NaN for a phase that these samples did not include
@@ -82,8 +88,8 @@ class SpikingMachine(Machine):
         rate_hz, clamped = self.inputs(np.zeros(samples, bool), self.sources.data(0))
         return self.circuit.present(rate_hz, clamped=clamped, eta=eta * clamped)["E"]
 
-    def sleep(self, samples: int) -> None:
-        eta = float(annealed(self.model.eta, np.array(self.trained / self.samples)))
+    def sleep(self, samples: int, eta_factor: float) -> None:
+        eta = eta_factor * float(annealed(self.model.eta, np.array(self.trained / self.samples)))
         for start in range(0, samples, TABLE_ROWS):
             self._asleep(min(TABLE_ROWS, samples - start), eta)
 

@@ -62,6 +62,11 @@ def wire(architecture: Architecture, seed: int) -> Wiring:
         rng = np.random.default_rng([seed, WIRING_STREAM, PROJECTIONS.index(projection)])
         pairs = np.array(architecture.unit_pairs(projection))
         shuffled = rng.permuted(np.tile(np.arange(size**2), (len(pairs), 1)), axis=1)
-        pre, post = np.divmod(np.sort(shuffled[:, : architecture.synapses_per_pair(projection)]), size)
-        wiring[projection] = (pre + size * pairs[:, :1]).ravel(), (post + size * pairs[:, 1:]).ravel()
+        pre, post = np.divmod(
+            np.sort(shuffled[:, : architecture.synapses_per_pair(projection)]), size
+        )
+        wiring[projection] = (
+            (pre + size * pairs[:, :1]).ravel(),
+            (post + size * pairs[:, 1:]).ravel(),
+        )
     return wiring

@@ -1,0 +1,7 @@
+include: "workflow/Snakefile"
+
+
+rule everything:
+    default_target: True
+    input:
+        EVERYTHING,

@@ -1,0 +1,39 @@
+"""What extra sleep gains at each checkpoint of training."""
+
+import pandas as pd
+
+from hmpipe.analysis.metrics import decoded, rmse
+from hmpipe.analysis.tables import joined, per_run, summarised
+from hmpipe.config.data import Line
+from hmpipe.store.results import Results
+
+CURVES = {"rmse": "through training", "slept_rmse": "after extra sleep", "gain": "gain"}
+
+
+def runs(results: Results) -> pd.DataFrame:
+    frames = []
+    for stored in results:
+        data = stored.load()
+        errors = rmse(decoded(data.hidden_hz.values, Line()), data.position.values)
+        for checkpoint, (before, after) in zip(
+            data.checkpoint.values, errors.transpose(1, 2, 0), strict=True
+        ):
+            frames.append(
+                per_run(
+                    stored,
+                    data,
+                    checkpoint=checkpoint,
+                    rmse=before,
+                    slept_rmse=after,
+                    gain=before - after,
+                )
+            )
+    return joined(frames)
+
+
+def sleep(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    long = table.rename(columns=CURVES).melt(["rule", "checkpoint"], list(CURVES.values()))
+    return joined(
+        summarised(frame, str(rule), "variable", "checkpoint", "value")
+        for rule, frame in long.groupby("rule", sort=False)
+    )

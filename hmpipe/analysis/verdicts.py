@@ -1,0 +1,59 @@
+"""The one test behind every verdict: where a 95% interval lies against a range fixed in advance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from hmpipe.analysis.tables import half_width
+
+REPRODUCED, UNDECIDED, NOT_REPRODUCED = VERDICTS = ("reproduced", "undecided", "not reproduced")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    measured: float = np.nan
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    n: int = 0
+    interval: str = "not run"
+
+    def verdict(self, low: float, high: float) -> str:
+        if low < self.ci_low and self.ci_high < high:
+            return REPRODUCED
+        return NOT_REPRODUCED if self.ci_high < low or self.ci_low > high else UNDECIDED
+
+
+def mean_of(values: pd.Series) -> Estimate:
+    """Over seeds. A difference of two series is paired by seed."""
+    values = values.dropna().astype(float)
+    if values.empty:
+        return Estimate()
+    mean, half = values.mean(), half_width(values.std(), len(values), "ci")
+    return Estimate(mean, mean - half, mean + half, len(values), "t interval")
+
+
+def share_of(hits: pd.Series, scale: float = 1) -> Estimate:
+    n, k = len(hits), int(hits.sum())
+    if not n:
+        return Estimate()
+    low = betaincinv(k, n - k + 1, 0.025) if k else 0.0
+    high = betaincinv(k + 1, n - k, 0.975) if k < n else 1.0
+    return Estimate(scale * k / n, scale * low, scale * high, n, "Clopper–Pearson interval")
+
+
+def best_of(ranked: pd.Series) -> Estimate:
+    """The first of values that are ranked best first, with a bootstrap over networks."""
+    n = len(ranked)
+    if n < 2:
+        return Estimate(*ranked, n=n) if n else Estimate()
+    winners = np.random.default_rng(0).integers(n, size=(2000, n)).min(1)
+    low, high = np.percentile(ranked.to_numpy()[winners], [2.5, 97.5])
+    return Estimate(ranked.iloc[0], low, high, n, "bootstrap interval")
+
+
+def describe(low: float, high: float) -> str:
+    if np.isinf(high):
+        return f"above {low:.3g}"
+    return f"below {high:.3g}" if np.isinf(low) else f"within {low:.3g} to {high:.3g}"

@@ -1,0 +1,88 @@
+"""The ``hmpipe`` command. Each subcommand is a module, imported only when it is used."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+DEFAULT_CONFIG = Path("config.yaml")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hmpipe", description="Sweep a spiking Helmholtz machine."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, text: str, target: bool = False, config: bool = True
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+        if target:
+            sub.add_argument("target", nargs="?", default="all", help="default: everything")
+        if config:
+            about = (
+                f"merged over the defaults, in order (default: {DEFAULT_CONFIG}, if there is one)"
+            )
+            sub.add_argument(
+                "--configfile", type=Path, nargs="+", action="extend", metavar="FILE", help=about
+            )
+            sub.add_argument(
+                "--config",
+                nargs="+",
+                action="extend",
+                default=[],
+                metavar="KEY=VALUE",
+                help="merged last",
+            )
+        return sub
+
+    command("init", "Write a starter config into a folder.", config=False).add_argument(
+        "folder", type=Path
+    )
+    run = command("run", "Run a target. Further options go to Snakemake.", target=True)
+    run.add_argument("--cores", "-c", help="default: all, or what the profile says")
+    run.add_argument("--profile", help="slurm, generic, or the folder of a Snakemake profile")
+    plan = command(
+        "plan", "Show what is cached, what would run, why, and at what cost.", target=True
+    )
+    plan.add_argument("--json", action="store_true")
+    command("status", "Show progress, failures and flagged runs.", target=True)
+    gc = command("gc", "List the stored runs that the config does not use.")
+    gc.add_argument("--delete", action="store_true", help="delete them")
+    inspect = command("inspect", "Replay one run exactly, and draw what happens inside it.")
+    inspect.add_argument("run", help="a file under runs/, or an experiment with the labels below")
+    for label, kind in {
+        "circuit": str,
+        "rule": str,
+        "dataset": str,
+        "tau2-ms": float,
+        "ratio": float,
+    }.items():
+        inspect.add_argument(f"--{label}", type=kind)
+    inspect.add_argument("--seed", type=int, default=0)
+    inspect.add_argument(
+        "--output", type=Path, help="a .png or .pdf (default: under the results folder)"
+    )
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    arguments, arguments_for_snakemake = parser.parse_known_args()
+    if arguments_for_snakemake and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(arguments_for_snakemake)}")
+    arguments.further = arguments_for_snakemake
+    if getattr(arguments, "configfile", ()) is None:
+        arguments.configfile = [DEFAULT_CONFIG] if DEFAULT_CONFIG.is_file() else []
+
+    from hmpipe.config.base import ConfigError
+
+    try:
+        importlib.import_module(f"hmpipe.cli.{arguments.command}").main(arguments)
+    except ConfigError as error:
+        sys.exit(f"Config error: {error}")
+    except (OSError, RuntimeError) as error:
+        sys.exit(f"hmpipe: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,137 @@
+"""Read YAML, merge it over the defaults, and turn every mistake into a short message."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from hmpipe.config.base import ConfigError
+from hmpipe.config.root import Config, suggestion
+from hmpipe.paths import BUNDLED
+
+Model = TypeVar("Model", bound=BaseModel)
+REMEDIES = {
+    "string_pattern_mismatch": "is no usable name; use up to 40 letters, digits, spaces and _ . + -,"
+    " with a letter or digit first",
+    "model_type": "should be a mapping of keys to values",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' appears twice", key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise ConfigError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict | None):
+        raise ConfigError(f"{path} should hold 'key: value' lines, with a space after each colon")
+    return content or {}
+
+
+def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """As Snakemake does it: mappings merge, and all else replaces. An empty block changes nothing."""
+    result = dict(base)
+    for key, value in over.items():
+        if isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
+            result[key] = merged(result[key], value)
+        elif value is not None or not isinstance(result.get(key), Mapping):
+            result[key] = value
+    return result
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """{"a.b": 1} → {"a": {"b": 1}}"""
+    trees = (
+        functools.reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value)
+        for path, value in dotted.items()
+    )
+    return functools.reduce(merged, trees, {})
+
+
+def with_defaults(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    return functools.reduce(merged, layers, read_yaml(BUNDLED / "config" / "config.yaml"))
+
+
+def _inherited(definitions: dict[str, Any], name: str, trail: Sequence[str] = ()) -> Any:
+    circuit = definitions[name]
+    if not isinstance(circuit, Mapping):
+        return circuit
+    parent = circuit.get("based_on") or (None if name == "paper" else "paper")
+    if parent is None:
+        return circuit
+    where = f"circuit_definitions.{name}.based_on: '{parent}'"
+    if not isinstance(parent, str) or parent not in definitions:
+        raise ConfigError(f"{where} is unknown; {suggestion(parent, definitions)}")
+    if parent in (*trail, name):
+        raise ConfigError(f"{where} leads in a circle; base it on paper or improved")
+    base = _inherited(definitions, parent, (*trail, name))
+    return merged(base, circuit) if isinstance(base, Mapping) else circuit
+
+
+def validate(raw: Mapping[str, Any]) -> Config:
+    circuits = raw.get("circuit_definitions")
+    if isinstance(circuits, dict):
+        raw = {**raw, "circuit_definitions": {n: _inherited(circuits, n) for n in circuits}}
+    return checked(Config, raw)
+
+
+def checked(model: type[Model], raw: Mapping[str, Any], prefix: str = "") -> Model:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as failure:
+        by_key: dict[str, str] = {}
+        # A value that fits no branch of a union gets a complaint from each. Keep the most telling.
+        for error in sorted(failure.errors(), key=lambda e: e["type"].endswith("_type")):
+            key, message = _explain(model, raw, error)
+            if not any(other == key or other.startswith(f"{key}.") for other in by_key):
+                by_key[key] = message
+        lines = [prefix + (f"{key}: {text}" if key else text) for key, text in by_key.items()]
+        raise ConfigError("\n".join(lines[:5])) from None
+
+
+def _explain(model: type[BaseModel], raw: Any, error: Any) -> tuple[str, str]:
+    path, annotation = [], [model]
+    for part in error["loc"]:  # Leave out the labels that pydantic gives the branches of a union.
+        if isinstance(raw, Mapping | list | tuple) and (
+            part in raw if isinstance(raw, Mapping) else isinstance(part, int) and part < len(raw)
+        ):
+            raw = raw[part]  # type: ignore[index]
+        elif not (error["type"] == "missing" and part == error["loc"][-1]):
+            continue
+        path.append(str(part))
+        fields = {k: f for m in _models(annotation) for k, f in m.model_fields.items()}
+        annotation = [fields[part].annotation] if part in fields else annotation
+    key = ".".join(path)
+    if error["type"] == "extra_forbidden":
+        return key, f"no such key; {suggestion(path[-1], fields)}"
+    if error["type"] == "missing":
+        return key, "is missing; add it"
+    text = REMEDIES.get(error["type"], error["msg"]).removeprefix("Value error, ")
+    shown = "" if isinstance(error["input"], Mapping) else f"{error['input']!r:.60} "
+    return key, shown + text.removeprefix("Input ")
+
+
+def _models(annotations: Sequence[Any]) -> list[type[BaseModel]]:
+    found = []
+    for annotation in annotations:
+        is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        found += [annotation] if is_model else _models(get_args(annotation))
+    return found

@@ -1,0 +1,163 @@
+"""The whole config, and the checks that span its blocks."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from hmpipe.config import builtin
+from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
+from hmpipe.config.circuit import Circuit, Computational, Training
+from hmpipe.config.data import Dataset, Source
+from hmpipe.config.experiments import SELECTS, Experiments, Names, Positives, as_list
+from hmpipe.config.spec import Engine
+
+MAX_SEEDS = 100_000
+MAX_SYNAPSES = 20_000_000
+Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], *SELECTS]
+SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]
+Sweepable = Literal["generative", "delta_rule", "kernels", "tau2", "decoding", "sleep", "reward"]
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    names = list(known)
+    near = difflib.get_close_matches(str(word).lower(), names, n=1)
+    return f"did you mean '{near[0]}'?" if near else f"choose from {', '.join(names)}"
+
+
+class EquationFile(Frozen):
+    file: str = setting(..., "A YAML file of Brian2 equations")
+
+
+class Sweep(Frozen):
+    experiment: Sweepable = setting("generative", "The experiment to repeat")
+    vary: dict[str, Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)]] = setting(
+        ..., "Dotted config keys, each with its values; several make a grid", min_length=1
+    )
+    fixed: dict[str, Any] = setting({}, "Dotted config keys to change throughout this sweep")
+
+
+class Analysis(Frozen):
+    bins: Whole = parameter(20, "assumed", "Histogram bins along each axis", ge=2, le=200)
+    palette: Literal["colorblind", "deep", "muted", "dark", "bright", "tab10"] = setting(
+        "colorblind", "The seaborn palette"
+    )
+
+
+class Cluster(Frozen):
+    scheduler: str | None = setting(None, "Address of a running Dask scheduler to send the runs to")
+    job_core_minutes: Real = setting(30, "The most work to put in one Snakemake job", gt=0)
+    job_cores: Whole = setting(16, "The most cores that one job asks for", ge=1)
+
+    @field_validator("scheduler")
+    @classmethod
+    def _unset(cls, value: str | None) -> str | None:
+        return None if value in ("", "null", "None") else value  # as --config spells it
+
+
+def _usable_folder(path: str) -> str:
+    if not path.strip() or any(character in path for character in "{}\n"):
+        raise ValueError("must be a folder name without braces")
+    return path
+
+
+class Config(Frozen):
+    results_dir: Annotated[str, AfterValidator(_usable_folder)] = setting(
+        "results", "Where all output goes"
+    )
+    engine: Engine = setting("fused", "What runs the Brian2 network")
+    seeds: SeedCount | Seeds = parameter(50, "published", "Wirings: a count from 0, or a list")
+    circuits: Names = setting(["paper"], "Circuits to run")
+    rules: Names = setting(["computational", "bcm", "stdpi"], "Learning rules to run")
+    datasets: Names = setting(list(builtin.DATASETS), "Datasets of the generative experiment")
+    tau2_ms: Real = parameter(20, "published", "τ2, the rise of the STDPi kernel", gt=0)
+    tau2_sweep_ms: Positives = parameter([1, 5, 10, 15, 20, 25, 30], "derived", "τ2 in Figure 12")
+    dt_ms: Real = parameter(0.5, "assumed", "Time step", ge=0.001, le=1)
+    training: Training = Training()
+    computational: Computational = Computational()
+    experiments: Experiments = Experiments()
+    circuit_definitions: dict[Name, Circuit] = setting({}, "Circuits, by name")
+    dataset_definitions: dict[Name, Dataset] = setting({}, "Your own datasets, by name")
+    prior_definitions: dict[Name, Source] = setting({}, "Your own priors, by name")
+    rule_definitions: dict[Name, EquationFile] = setting({}, "Your own plasticity rules, by name")
+    neuron_definitions: dict[Name, EquationFile] = setting({}, "Your own neuron models, by name")
+    sweeps: dict[Name, Sweep] = setting({}, "Your own sweeps, by name")
+    analysis: Analysis = Analysis()
+    cluster: Cluster = Cluster()
+
+    @property
+    def seed_list(self) -> tuple[int, ...]:
+        return tuple(range(self.seeds)) if isinstance(self.seeds, int) else self.seeds
+
+    @property
+    def all_datasets(self) -> dict[str, Dataset]:
+        return builtin.DATASETS | self.dataset_definitions
+
+    @property
+    def all_priors(self) -> dict[str, Source]:
+        return builtin.PRIORS | self.prior_definitions
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        rules = [builtin.COMPUTATIONAL, *builtin.RULE_FILES]
+        for key, taken in {
+            "dataset_definitions": builtin.DATASETS,
+            "prior_definitions": builtin.PRIORS,
+            "rule_definitions": rules,
+            "neuron_definitions": builtin.NEURON_FILES,
+        }.items():
+            for name in set(getattr(self, key)) & set(taken):
+                raise ValueError(f"{key}.{name}: that name is built in; choose another")
+        neurons, experiments = [*builtin.NEURON_FILES, *self.neuron_definitions], self.experiments
+        uses: list[tuple[str, Iterable[Any], Iterable[str]]] = [
+            ("circuits", self.circuits, self.circuit_definitions),
+            ("rules", self.rules, [*rules, *self.rule_definitions]),
+            ("datasets", self.datasets, self.all_datasets),
+            (
+                "experiments.sample_duration.datasets",
+                experiments.sample_duration.datasets,
+                self.all_datasets,
+            ),
+            ("experiments.ablation.datasets", experiments.ablation.datasets, self.all_datasets),
+            (
+                "experiments.ablation.circuit",
+                [experiments.ablation.circuit],
+                self.circuit_definitions,
+            ),
+        ]
+        for name, circuit in self.circuit_definitions.items():
+            uses.append((f"circuit_definitions.{name}.neuron", [circuit.neuron], neurons))
+        for name, dataset in self.dataset_definitions.items():
+            uses.append((f"dataset_definitions.{name}.prior", [dataset.prior], self.all_priors))
+        for key, names, known in uses:
+            for name in names:
+                if isinstance(name, str) and name not in known:
+                    raise ValueError(f"{key}: '{name}' is unknown; {suggestion(name, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _sizes_fit(self) -> Self:
+        steps = self.training.sample_ms / self.dt_ms
+        if abs(steps - round(steps)) > 1e-9 * steps:
+            raise ValueError(
+                f"training.sample_ms: {self.training.sample_ms:g} is no multiple of dt_ms,"
+                f" {self.dt_ms:g}; change one of them"
+            )
+        if self.training.samples < 2:
+            raise ValueError(
+                f"training.duration_s: {self.training.duration_s:g} is under two samples; raise it"
+            )
+        if 1 not in self.experiments.reward.ratios:
+            raise ValueError(
+                "experiments.reward.ratios: the noise is measured at 1; add that ratio"
+            )
+        for name, circuit in self.circuit_definitions.items():
+            y, x, p = circuit.units.sensory, circuit.units.hidden, circuit.connection_probability
+            pairs = 7 * (x + y) * p.within_unit + (4 * x * y + x + y) * p.between_layers
+            if pairs * circuit.pool_size**2 > MAX_SYNAPSES:
+                raise ValueError(
+                    f"circuit_definitions.{name}.pool_size: {circuit.pool_size} makes more than"
+                    f" {MAX_SYNAPSES:,} synapses; use smaller pools or fewer units"
+                )
+        return self

@@ -1,0 +1,83 @@
+"""Replay a run, and record the spikes around its last wake/sleep switch."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from hmpipe.config.spec import RunSpec
+from hmpipe.datasets.sampling import Rows
+from hmpipe.engines import engine_for
+from hmpipe.engines.base import State
+from hmpipe.execute.run import simulate
+from hmpipe.model.circuit import Circuit
+from hmpipe.model.network import Structure, build
+
+POOLS = "TBMOEI"
+SAMPLES_EACH_SIDE = 4
+
+
+@dataclass
+class _Block:
+    structure: Structure
+    start: State
+    samples: int
+    seed: int
+    switch: int  # the first sample of a new phase, or 0
+
+
+def replay(
+    spec: RunSpec, calibration: dict[str, float] | None, rows: Rows
+) -> tuple[xr.Dataset, xr.Dataset | None]:
+    blocks: list[_Block] = []
+
+    def remember(circuit: Circuit, samples: int, seed: int) -> None:
+        engine = circuit.engine
+        tables = {name: engine.get(name) for name in engine.blueprint.tables}
+        phases = tables.get("clamped_table", tables["rate_table"])[:samples, 0]
+        switch = int(np.argmax(phases != phases[0]))
+        if switch or not blocks or (not blocks[0].switch and tables["eta_table"].any()):
+            blocks[:] = [_Block(circuit.structure, engine.state() | tables, samples, seed, switch)]
+
+    Circuit.observer = remember
+    try:
+        run = simulate(spec, calibration, rows)
+    finally:
+        Circuit.observer = None
+    return run, _spikes(blocks[0]) if blocks else None
+
+
+def _spikes(block: _Block) -> xr.Dataset:
+    """The same block again, from the same state and seed, on a network that has monitors."""
+    structure, architecture = block.structure, block.structure.architecture
+    first = max(0, block.switch - SAMPLES_EACH_SIDE)
+    last, sample_s = min(block.samples, first + 2 * SAMPLES_EACH_SIDE), structure.sample_ms / 1000
+    counts = []
+    for watched in (False, True):
+        engine = engine_for(structure.tissue.engine, build, replace(structure, watched=watched))
+        engine.set(block.start)
+        engine.run(last * sample_s, block.seed)
+        counts.append(engine.get("O_counts.spikes"))
+    if not np.array_equal(*counts):
+        raise RuntimeError("The spikes with monitors differ from those without.")
+    times, neurons = ([engine.get(f"{pool}_spikes.{name}") for pool in POOLS] for name in "ti")
+    spikes = xr.Dataset(
+        {
+            "time_s": ("spike", np.concatenate(times)),
+            "neuron": ("spike", np.concatenate(neurons)),
+            "pool": ("spike", np.repeat(list(POOLS), list(map(len, times)))),
+        }
+    )
+    to_sleep = block.switch and block.start["clamped_table"][0, 0]
+    return spikes.isel(spike=spikes.time_s.values >= first * sample_s).assign_attrs(
+        pools=POOLS,
+        pool_size=architecture.pool_size,
+        neurons=architecture.pool_size * architecture.units,
+        window_s=(first * sample_s, last * sample_s),
+        switch_s=block.switch * sample_s,
+        title=("From wake to sleep" if to_sleep else "From sleep to wake")
+        if block.switch
+        else "Spikes",
+        shown_units={"Unit y0": 0}
+        | ({} if architecture.isolated else {"Unit x0": architecture.sensory}),
+    )

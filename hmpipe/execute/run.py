@@ -1,0 +1,79 @@
+"""Simulate one spec in this process."""
+
+import dataclasses
+import datetime
+import functools
+import importlib
+import platform
+import threading
+import time
+from importlib import metadata
+
+import brian2
+import numpy as np
+import xarray as xr
+
+from hmpipe.config.spec import RunSpec, Tissue
+from hmpipe.datasets.sampling import Rows
+from hmpipe.execute.fingerprint import LIBRARIES
+from hmpipe.experiments.bench import Bench
+from hmpipe.grid.identity import run_code, series_key
+from hmpipe.model.calibration import calibrate
+
+_ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
+
+
+@functools.cache
+def _machine() -> dict[str, object]:
+    from llvmlite.binding import get_host_cpu_name
+
+    versions = {name: metadata.version(name) for name in LIBRARIES}
+    return {"python": platform.python_version(), "cpu": get_host_cpu_name(), **versions}
+
+
+@functools.cache
+def calibration_for(tissue: Tissue) -> dict[str, float]:
+    with _ONE_AT_A_TIME:
+        return dataclasses.asdict(calibrate(tissue))
+
+
+def simulate(
+    spec: RunSpec, calibration: dict[str, float] | None = None, rows: Rows | None = None
+) -> xr.Dataset:
+    if spec.tissue and calibration is None:
+        calibration = calibration_for(spec.tissue)
+    protocol = importlib.import_module(f"hmpipe.experiments.{spec.experiment}")
+    with _ONE_AT_A_TIME:
+        started = time.thread_time()
+        result = protocol.run(Bench(spec, calibration, rows or {}))
+    for name, values in result.data_vars.items():
+        if name != "pool_rates_hz" and not np.isfinite(values.values).all():
+            raise FloatingPointError(f"{name} is not finite")
+    result.attrs["summary"]["cpu_seconds"] = time.thread_time() - started
+    return result.assign_attrs(
+        spec=spec.model_dump(mode="json"),
+        calibration=calibration,
+        provenance={
+            **_machine(),
+            "key": series_key(spec),
+            "code": run_code(spec),
+            "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        },
+    )
+
+
+def quieten_brian() -> None:
+    """Brian2 would keep a debug log of every step that it takes, in each process."""
+    brian2.prefs.logging.file_log = False
+    brian2.prefs.logging.save_script = False
+    brian2.prefs.logging.display_brian_error_message = False
+    brian2.BrianLogger.initialize()
+    # It cannot see that one neuron's synapses never write to the same variable in a way that matters.
+    brian2.BrianLogger.suppress_hierarchy("brian2.codegen.generators.base")
+
+
+def root_cause(error: BaseException) -> str:
+    """Brian2 wraps the error that says what is wrong in others that say where."""
+    while error.__cause__ is not None:
+        error = error.__cause__
+    return f"{type(error).__name__}: {error}"

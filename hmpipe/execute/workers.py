@@ -1,0 +1,90 @@
+"""Dask: the cluster that a job uses, and the task that its workers run."""
+
+import contextlib
+import gc
+import logging
+import os
+import socket
+import tempfile
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import dask
+from distributed import Client, LocalCluster, WorkerPlugin
+
+from hmpipe.execute.fingerprint import fingerprint, require_same
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+LOCAL_SETTINGS = {
+    "distributed.scheduler.worker-ttl": None,  # A local worker that dies closes its socket.
+    "distributed.scheduler.allowed-failures": 10,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.tick.limit": "1h",
+    "distributed.admin.system-monitor.interval": "10s",
+    "logging.distributed": "error",
+}
+
+
+class _Prepare(WorkerPlugin):
+    """Brian2 can be imported only in a main thread, which is where a worker runs this."""
+
+    name = "hmpipe"
+    idempotent = True
+
+    def setup(self, worker: Any) -> None:
+        from hmpipe.execute.run import quieten_brian
+
+        quieten_brian()
+        gc.freeze()  # Collections need not walk through the libraries again and again.
+
+
+def _check(planned: dict[str, str]) -> None:
+    remedy = "Install the same hmpipe there, and restart it."
+    require_same(planned, f"The Dask worker on {socket.gethostname()}", remedy)
+
+
+def task(
+    spec: dict[str, Any], calibration: Any, rows: dict[str, Any], planned: dict[str, str]
+) -> bytes:
+    """A run's file. It goes back over the network, so a worker needs no shared disk."""
+    from hmpipe.config.spec import RunSpec
+    from hmpipe.execute.run import root_cause, simulate
+    from hmpipe.store.zarr_zip import encode
+
+    _check(planned)
+    try:
+        return encode({"": simulate(RunSpec.model_validate(spec), calibration, rows)})
+    except Exception as error:  # Brian2's own errors cannot be pickled.
+        raise RuntimeError(root_cause(error)) from None
+
+
+@contextlib.contextmanager
+def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
+    with contextlib.ExitStack() as stack:
+        address: Any = scheduler
+        if scheduler is None:
+            os.environ.update(ONE_THREAD)  # Snakemake sets them to the job's threads.
+            scratch = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="hmpipe-", ignore_cleanup_errors=True)
+            )
+            stack.enter_context(dask.config.set({**LOCAL_SETTINGS, "temporary-directory": scratch}))
+            os.environ["TMPDIR"] = scratch  # Standalone builds go when the job does.
+            warnings.filterwarnings("ignore", module="distributed")
+            address = stack.enter_context(
+                LocalCluster(
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        client = stack.enter_context(Client(address, timeout=20))
+        client.run(_check, fingerprint())
+        client.register_plugin(_Prepare())
+        yield client

@@ -1,0 +1,132 @@
+"""What the protocols share: a run's random streams, its machine, and its record of training."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from hmpipe.config.data import Line
+from hmpipe.config.spec import ComputationalModel, RunSpec, SpikingModel
+from hmpipe.datasets.sampling import Rows, on_line, sampler
+from hmpipe.model.machine import POOLS, Machine, Sources
+
+CHECKPOINTS = 20
+HZ = {"units": "Hz"}
+
+
+@dataclass
+class Bench:
+    spec: RunSpec
+    calibration: dict[str, float] | None
+    rows: Rows
+
+    def stream(self, purpose: str) -> np.random.Generator:
+        """Data order and noise are drawn anew for each run, and are the same on either engine."""
+        spec, model = self.spec, self.spec.model
+        rule = getattr(spec.tissue or model, "rule", None)
+        what = spec.model_dump(mode="json", include={"experiment", "seed", "data", "prior"})
+        text = json.dumps(
+            [purpose, what, rule and rule.on_post, getattr(model, "tau2_ms", None)], sort_keys=True
+        )
+        return np.random.default_rng(list(hashlib.sha256(text.encode()).digest()))
+
+    @property
+    def model(self) -> SpikingModel | ComputationalModel:
+        assert isinstance(self.spec.model, SpikingModel | ComputationalModel)
+        return self.spec.model
+
+    @property
+    def sensory(self) -> list[str]:
+        return [f"y{k}" for k in range(self.model.units.sensory)]
+
+    @property
+    def hidden(self) -> list[str]:
+        return [f"x{k}" for k in range(self.model.units.hidden)]
+
+    def machine(self) -> Any:
+        spec, model = self.spec, self.model
+        assert spec.prior is not None
+        data = sampler(spec.data or Line(), self.stream("data"), self.rows, model.units.sensory)
+        prior = sampler(
+            spec.prior, self.stream("prior"), self.rows, model.units.hidden, spec.prior_scale
+        )
+        sources, noise = Sources(data, prior, spec.prior_scale), self.stream("noise")
+        # Imported here, so that the code of each kind of machine is no part of the other's runs.
+        if isinstance(model, ComputationalModel):
+            from hmpipe.model.computational import ComputationalMachine
+
+            return ComputationalMachine(model, sources, noise)
+        from hmpipe.model.circuit import Calibration
+        from hmpipe.model.spiking import SpikingMachine
+
+        assert spec.training is not None and self.calibration is not None
+        return SpikingMachine(
+            model, spec.training, Calibration(**self.calibration), sources, spec.seed, noise
+        )
+
+    def test_line(self) -> tuple[np.ndarray, np.ndarray]:
+        """Positions C in a shuffled order that all networks share, and the sensory rates for them."""
+        assert isinstance(self.spec.data, Line)
+        count = self.spec.protocol["test_samples"]
+        positions = np.random.default_rng(0).permutation((2 * np.arange(count) + 1) / count - 1)
+        return positions, on_line(self.spec.data, positions, len(self.sensory))
+
+
+class History:
+    """Trains a machine in stages, and keeps its weights and pool rates at the end of each."""
+
+    def __init__(self, bench: Bench, machine: Machine) -> None:
+        self._machine, self._units = machine, bench.sensory + bench.hidden
+        self._progress, self._weights = [0.0], [machine.weights()]
+        self._rates: list[np.ndarray | None] = [None]
+
+    def train_to(self, progress: float) -> None:
+        machine = self._machine
+        for stage in sorted({progress, *np.arange(CHECKPOINTS + 1) / CHECKPOINTS}):
+            if self._progress[-1] < stage <= progress:
+                self._rates.append(machine.train(round(stage * machine.samples) - machine.trained))
+                self._weights.append(machine.weights())
+                self._progress.append(stage)
+
+    def dataset(self) -> xr.Dataset:
+        weights, biases = zip(*self._weights, strict=True)
+        record = xr.Dataset(
+            {
+                "weights": (
+                    ("progress", "target", "source"),
+                    np.float32(weights),
+                    {"units": "Hz/Hz"},
+                ),
+                "bias_hz": (("progress", "target"), np.float32(biases), HZ),
+            },
+            {"progress": self._progress, "target": self._units, "source": self._units},
+            {"summary": self._machine.summary()},
+        )
+        if self._rates[-1] is None:
+            return record
+        rates = np.float32([np.full_like(self._rates[-1], np.nan), *self._rates[1:]])  # type: ignore[arg-type]
+        record["pool_rates_hz"] = ("progress", "phase", "pool", "target"), rates, HZ
+        settled = rates[len(rates) // 2 :]
+        by_pool = np.nanmean(settled.reshape(-1, len(POOLS), len(self._units)), axis=0)
+        record.attrs["summary"] |= {
+            "lowest_pool_hz": float(by_pool.min()),
+            "highest_pool_hz": float(by_pool.max()),
+        }
+        return record.assign_coords(phase=["wake", "sleep"], pool=list(POOLS))
+
+
+def recognition_test(bench: Bench) -> xr.Dataset:
+    """Train, then read the hidden rates for positions along the line."""
+    machine = bench.machine()
+    history = History(bench, machine)
+    history.train_to(1.0)
+    positions, sensory_hz = bench.test_line()
+    hidden_hz = (("sample", "unit"), np.float32(machine.recognise(sensory_hz)), HZ)
+    return (
+        history.dataset()
+        .assign(hidden_hz=hidden_hz)
+        .assign_coords(position=("sample", positions), unit=bench.hidden)
+    )

@@ -1,0 +1,15 @@
+"""Train on a dataset, then sample the generative model. With no dataset, sample it untrained."""
+
+import numpy as np
+import xarray as xr
+
+from hmpipe.experiments.bench import HZ, Bench, History
+
+
+def run(bench: Bench) -> xr.Dataset:
+    machine = bench.machine()
+    history = History(bench, machine)
+    history.train_to(0.0 if bench.spec.data is None else 1.0)
+    samples = np.float32(machine.generate(bench.spec.protocol["test_samples"]))
+    record = history.dataset().assign(samples_hz=(("sample", "unit"), samples, HZ))
+    return record.assign_coords(unit=bench.sensory)

@@ -1,0 +1,30 @@
+"""Figure 13A to C."""
+
+import pandas as pd
+
+from hmpipe.figures.common import Drawn, colour, figure, letter, line_of_positions, named, panel
+
+
+def decoding(table: pd.DataFrame) -> Drawn:
+    fig, examples, errors = figure(4.7), panel(table, "C"), panel(table, "RMSE")
+    top, bottom = fig.subfigures(2, 1, height_ratios=[1, 1.25])
+    data, prior = top.subplots(1, 2)
+    line_of_positions(data, panel(table, "A"), "y", "Dataset o")
+    line_of_positions(prior, panel(table, "B"), "x", "Prior")
+    axes = bottom.subplots(1, examples.series.nunique(), sharey=True, squeeze=False)[0]
+    for position, (ax, (rule, rows)) in enumerate(
+        zip(axes, examples.groupby("series", sort=False), strict=True)
+    ):
+        ax.plot(rows.x, rows.y, ".", markersize=2, color=colour(str(rule), position))
+        ax.plot([-1, 1], [-1, 1], ":", color="black")
+        ax.set(title=named(str(rule)), xlabel="True position C")
+        lines = [f"{row.series}: {row.y:.3f}" for row in errors[errors.x == rule].itertuples()]
+        ax.text(0.04, 0.97, "\n".join(["Mean RMSE", *lines]), transform=ax.transAxes, va="top")
+    axes[0].set_ylabel("Decoded position Ĉ")
+    for ax, text in zip((data, prior, axes[0]), "ABC", strict=True):
+        letter(ax, text)
+    return fig, (
+        "Linear decoding. (A) The dataset. (B) The prior. (C) Decoded against true position, for the model"
+        " with the median RMSE under each rule; the dotted line is Ĉ = C. The mean RMSE is over"
+        f" n = {errors.n.max():.0f} models."
+    )

@@ -1,0 +1,23 @@
+"""A user's sweep."""
+
+import pandas as pd
+
+from hmpipe.figures.common import Drawn, count, curves, figure, log_axis, named, panel
+
+
+def sweep(table: pd.DataFrame) -> Drawn:
+    rules, key, measure = table.panel.unique(), table.varied.iloc[0], table.measure.iloc[0]
+    numeric = pd.api.types.infer_dtype(table.x) in ("integer", "floating", "mixed-integer-float")
+    table = table.assign(x=table.x.astype(float if numeric else str))
+    fig = figure(2.9, min(7.2, 1.4 + 2.6 * len(rules)))
+    axes = fig.subplots(1, len(rules), sharey=True, squeeze=False)[0]
+    for ax, rule in zip(axes, rules, strict=True):
+        curves(ax, panel(table, rule), legend=ax is axes[0], title=named(rule))
+        if numeric and table.x.min() > 0 and table.x.max() >= 20 * table.x.min():
+            log_axis(ax, sorted(table.x.unique()))
+    axes[0].set_ylabel(measure)
+    fig.supxlabel(key, fontsize=8)
+    return (
+        fig,
+        f"{measure} against {key}, as each network's mean. Bars are 95% intervals, {count(table)} seeds.",
+    )

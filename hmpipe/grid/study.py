@@ -1,0 +1,168 @@
+"""A config together with the files that it names, from which run specs are made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from hmpipe.config import builtin
+from hmpipe.config.base import ConfigError
+from hmpipe.config.circuit import Anatomy, Circuit
+from hmpipe.config.data import Distribution, Mixture, Recorded, Source
+from hmpipe.config.equations import Neuron, Rule
+from hmpipe.config.load import checked, merged, nested, read_yaml, validate, with_defaults
+from hmpipe.config.spec import ComputationalModel, Homeostasis, SpikingModel, Tissue
+from hmpipe.datasets.files import Recording, read_recording
+
+Equations = TypeVar("Equations", Neuron, Rule)
+
+
+@dataclass
+class Study:
+    raw: dict[str, Any]
+    folders: Sequence[Path] = ()  # of the config files
+    recordings: dict[str, Recording] = field(default_factory=dict)  # read so far, by digest
+    _equations: dict[Path, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.config = validate(self.raw)
+
+    @classmethod
+    def load(
+        cls, files: Sequence[str | Path] = (), overrides: Mapping[str, Any] | None = None
+    ) -> Self:
+        layers = [read_yaml(Path(file)) for file in files]
+        folders = [Path(file).resolve().parent for file in files]
+        return cls(with_defaults(*layers, overrides or {}), folders)
+
+    def varied(self, changes: Mapping[str, Any]) -> "Study":
+        """With some dotted keys changed. ``circuit.KEY`` changes that key in the selected circuits."""
+        plain = {k: v for k, v in changes.items() if not k.startswith("circuit.")}
+        raw = merged(self.raw, nested(plain))
+        inner = nested({k: v for k, v in changes.items() if k not in plain}).get("circuit")
+        if inner:
+            selected = validate(raw).circuits
+            raw = merged(raw, {"circuit_definitions": dict.fromkeys(selected, inner)})
+        return Study(raw, self.folders, self.recordings, self._equations)
+
+    def _find(self, key: str, file: str) -> Path:
+        places = [
+            (folder / Path(file).expanduser()).resolve() for folder in (*self.folders, Path.cwd())
+        ]
+        found = sorted({path for path in places if path.is_file()})
+        if not found:
+            raise ConfigError(f"{key}.file: there is no {places[0]}; correct the path")
+        if len(found) > 1:
+            raise ConfigError(
+                f"{key}.file: '{file}' may be {found[0]} or {found[1]}; give the full path"
+            )
+        return found[0]
+
+    def _read_equations(
+        self, kind: type[Equations], name: str, shipped: dict[str, Path]
+    ) -> Equations:
+        key = f"{kind.__name__.lower()}_definitions"
+        path = shipped.get(name) or self._find(
+            f"{key}.{name}", getattr(self.config, key)[name].file
+        )
+        if not isinstance(self._equations.get(path), kind):
+            self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
+        return self._equations[path]
+
+    def rule(self, name: str) -> Rule:
+        return self._read_equations(Rule, name, builtin.RULE_FILES)
+
+    @property
+    def spiking_rules(self) -> list[str]:
+        return [rule for rule in self.config.rules if rule != builtin.COMPUTATIONAL]
+
+    def tau2_ms(self, rule: str) -> float | None:
+        """None for a rule that has no τ2, so that a change of τ2 leaves its runs alone."""
+        has_one = rule != builtin.COMPUTATIONAL and self.rule(rule).uses_tau2
+        return self.config.tau2_ms if has_one else None
+
+    def _distribution(self, key: str, source: Source, splits: bool) -> Distribution:
+        if source.file is None:
+            return checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
+        path = self._find(key, source.file)
+        try:
+            recording = read_recording(path, source, splits)
+        except ConfigError as error:
+            raise ConfigError(f"{key}: {error}") from None
+        self.recordings[recording.digest] = recording
+        return Recorded(digest=recording.digest)
+
+    def dataset(self, name: str) -> Distribution:
+        return self._distribution(
+            f"dataset_definitions.{name}", self.config.all_datasets[name], True
+        )
+
+    def group(self, dataset: str) -> str:
+        """The name of a dataset's prior, which those that are matched against each other share."""
+        prior = self.config.all_datasets[dataset].prior
+        return prior if isinstance(prior, str) else f"{dataset} prior"
+
+    def prior(self, dataset: str) -> Distribution:
+        prior = self.config.all_datasets[dataset].prior
+        if isinstance(prior, str):
+            return self._distribution(
+                f"prior_definitions.{prior}", self.config.all_priors[prior], False
+            )
+        return self._distribution(f"dataset_definitions.{dataset}.prior", prior, False)
+
+    def prior_scale(self, circuit: str, rule: str) -> float:
+        chosen = self.config.circuit_definitions[circuit]
+        return chosen.prior_scale * (chosen.stdpi_prior_factor if rule == "stdpi" else 1)
+
+    def model(
+        self, circuit: str, rule: str, eta_factor: float = 1, phases_factor: float = 1
+    ) -> SpikingModel | ComputationalModel:
+        chosen, computational = self.config.circuit_definitions[circuit], self.config.computational
+        if rule != builtin.COMPUTATIONAL:
+            return self.spiking_model(circuit, rule, eta_factor)
+        return ComputationalModel(
+            phases=max(2, round(computational.phases * phases_factor)),
+            eta=computational.eta * eta_factor,
+            noise_hz=computational.noise_hz,
+            **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz", "first_weights"}),
+        )
+
+    def spiking_model(self, circuit: str, rule: str, eta_factor: float = 1) -> SpikingModel:
+        """With every mechanism's switch resolved, so that an unused strength is no part of a run."""
+        chosen = self.config.circuit_definitions[circuit]
+        on, strengths = chosen.mechanisms, chosen.mechanism_strengths
+        stretch = strengths.kernel_stretch if on.slow_kernels else 1
+        tau2_ms, eta = self.tau2_ms(rule), chosen.eta * eta_factor
+        schedule = (strengths.annealing_start, strengths.annealing_end) if on.annealing else (1, 1)
+        homeostasis = Homeostasis(
+            scaling_rate=strengths.scaling_rate * on.synaptic_scaling,
+            spread_rate=strengths.spread_rate * on.spread_matching,
+            memory_samples=strengths.memory_samples,
+        )
+        return SpikingModel(
+            tissue=Tissue(
+                engine=self.config.engine,
+                dt_ms=self.config.dt_ms,
+                neuron=self._read_equations(Neuron, chosen.neuron, builtin.NEURON_FILES),
+                rule=self.rule(rule),
+                anatomy=_anatomy(chosen, stretch, tau2_ms is not None),
+                cancellation=strengths.cancellation * on.bias_cancellation,
+            ),
+            units=chosen.units,
+            tau2_ms=tau2_ms and tau2_ms * stretch,
+            eta=(eta * schedule[0], eta * schedule[1]),
+            first_weights=chosen.first_weights,
+            homeostasis=homeostasis if on.synaptic_scaling or on.spread_matching else None,
+        )
+
+
+def _anatomy(circuit: Circuit, stretch: float, has_tau2: bool) -> Anatomy:
+    strengths, balanced = circuit.mechanism_strengths, circuit.mechanisms.balanced_excitation
+    values = {name: getattr(circuit, name) for name in Anatomy.model_fields}
+    values["fixed_excitation"] += strengths.extra_excitation * balanced
+    values["bias_headroom_hz"] += strengths.extra_headroom_hz * balanced
+    values["tau1_ms"] *= stretch
+    values["reference_tau2_ms"] = (
+        values["reference_tau2_ms"] * stretch if has_tau2 else values["tau1_ms"]
+    )
+    return checked(Anatomy, values, prefix="With its mechanisms, a circuit's ")
