@@ -27,14 +27,14 @@ circuit_definitions:
     first_weights: {same_index: 0.1, other_index: 0.05, bias_hz: 25}
     eta: 1.0e-6
     tau1_ms: 50
-    prior_scale: 0.5
+    prior_scale: 0.55
     stdpi_prior_factor: 3
   improved:                      # ours, not the paper's: see docs/improved.md
     based_on: paper
     pool_size: 32
     connection_probability: {between_layers: 0.7}
     idle_hz: 30
-    first_weights: {same_index: 0.25, other_index: 0, bias_hz: 22.5}
+    first_weights: {same_index: 0.3, other_index: 0.15, bias_hz: 16.5}
     prior_scale: 0.9
     stdpi_prior_factor: 1
     mechanisms:

@@ -95,7 +95,7 @@ class Circuit(Anatomy):
     )
     first_weights: FirstWeights = FirstWeights()
     prior_scale: Real = parameter(
-        0.5, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
+        0.55, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )
     stdpi_prior_factor: Real = parameter(
         3, "published", "Further factor on those rates under STDPi", gt=0, le=10
@@ -112,6 +112,7 @@ class Computational(Frozen):
         250_000, "published", "Wake and sleep phases, of one sample each", ge=2, le=10**9
     )
     eta: Real = parameter(1e-7, "assumed", "Learning rate, in Hz⁻³", ge=0)
+    first_weights: FirstWeights = FirstWeights(same_index=0.25, other_index=0.1, bias_hz=20)
     noise_hz: Real = parameter(
         3.5,
         "assumed",

@@ -36,6 +36,14 @@ class Generative(Frozen):
         2000, "published", "Samples drawn after training", ge=10, le=10**6
     )
 
+    test_sample_ms: Real = parameter(
+        500,
+        "published",
+        "Length of each, as the nearest whole number of training samples",
+        gt=0,
+        le=60_000,
+    )
+
 
 class DeltaRule(Frozen):
     targets_hz: Amounts = parameter(_steps(10, 5, 11), "assumed", "Target rates, r_T")
@@ -75,12 +83,15 @@ class Decoding(Frozen):
 
 
 class Sleep(Frozen):
-    eta_factor: Real = parameter(0.2, "assumed", "η in training, as a multiple of the usual", gt=0)
+    eta_factor: Real = parameter(0.5, "assumed", "η in training, as a multiple of the usual", gt=0)
+    sleep_eta_factor: Real = parameter(
+        3, "assumed", "η in extra sleep, as a multiple of the usual", gt=0
+    )
     checkpoints: Fractions = parameter(
         (0.0, 0.025, 0.05, 0.1, 0.2, 0.5, 1.0), "assumed", "Shares of training at which to branch"
     )
     extra_sleep: Real = parameter(
-        0.1, "assumed", "Length of extra sleep, at the usual η, as a share of training", gt=0, le=10
+        0.1, "assumed", "Length of extra sleep, as a share of training", gt=0, le=10
     )
     test_samples: Whole = parameter(
         100, "assumed", "Positions decoded in each test", ge=10, le=10**6

@@ -49,7 +49,6 @@ class ComputationalModel(Computational):
     units: Units
     theta_hz: float
     bias_pool_hz: float
-    first_weights: FirstWeights
 
 
 class RunSpec(Frozen):

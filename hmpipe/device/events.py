@@ -72,8 +72,9 @@ def _is_cheap_to_pad(context: Context, stage: Stage) -> bool:
         if _by_blocks(context, op) and not op.is_random
         else 0
         for op in stage.operations
+        if not op.only_counts
     ]
-    return all(depths) and sum(depths) <= MAX_UNROLLED_DEPTH
+    return bool(depths) and all(depths) and sum(depths) <= MAX_UNROLLED_DEPTH
 
 
 def _respond(context: Context, op: Operation) -> list[str]:
@@ -81,7 +82,7 @@ def _respond(context: Context, op: Operation) -> list[str]:
         return record_spike(context, op)
     if op.kind == "reset":
         scope = Scope(context, own=Place("neuron"))
-        scope.run(op)
+        scope.run(op, Value(f"(bit < {WORD})", "boolean"))  # A padding event is no spike.
         return scope.finish()
     layout = context.layouts[op.synapses.name]
     return (_blocks if _by_blocks(context, op) else _list)(context, op, layout)

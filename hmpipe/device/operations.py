@@ -144,6 +144,17 @@ class Operation:
         flag = getattr(self.code.variables[name], "conditional_write", None)
         return None if flag is None or flag.name in self.code.unconditional else str(flag.name)
 
+    @property
+    def only_counts(self) -> bool:
+        """Whether it is a reset that does no more than add to variables of its own neuron."""
+        own = all(place == "own" for _, place, _ in self.accesses)
+        return self.kind == "reset" and own and self.writes == self.only_adds
+
+    def part(self, statements: list[Statement]) -> "Operation":
+        operation = Operation(self.runner, self.code, statements)
+        _note_accesses(operation)
+        return operation
+
     def commutes_with(self, other: "Operation") -> bool:
         clashes = self.writes & (other.reads | other.writes) | other.writes & self.reads
         return not clashes - (self.only_adds & other.only_adds)

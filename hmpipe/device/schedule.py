@@ -1,5 +1,7 @@
 """Fuse a step's operations into as few loops as their order allows."""
 
+import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,9 +63,28 @@ def fuse(operations: list[Operation]) -> list[Stage]:
     return stages
 
 
+def _counters_apart(operations: list[Operation]) -> Iterator[Operation]:
+    """Split off what a reset adds to variables that nothing else uses, such as a spike count.
+
+    Such a sum is cheaper for each spike than for each neuron.
+    """
+    for op in operations:
+        used = {v for other in operations if other is not op for v in other.reads | other.writes}
+        counts = [
+            statement
+            for statement in op.statements
+            if op.kind == "reset"
+            and statement.increments
+            and isinstance(statement.value.right, ast.Constant)  # type: ignore[attr-defined]
+            and op.code.variables.get(statement.target) in op.only_adds - used
+        ]
+        rest = [statement for statement in op.statements if statement not in counts]
+        yield from (op.part(counts), op.part(rest)) if counts and rest else (op,)
+
+
 def fuse_step(operations: list[Operation]) -> list[Stage]:
     """As ``fuse``, with resets put off to the next step's pass over their neurons if possible."""
-    late = []
+    late, operations = [], list(_counters_apart(operations))
     stages = fuse([op for op in operations if op.kind != "reset"])
     for position, op in enumerate(operations):
         home = next((s for s in stages if any(op.events in o.writes for o in s.operations)), None)
@@ -72,6 +93,7 @@ def fuse_step(operations: list[Operation]) -> list[Stage]:
         before = [other for stage in stages[: stages.index(home)] for other in stage.operations]
         if (
             _is_elementwise(op)
+            and op.writes & {v for other in home.operations for v in other.reads}
             and not op.is_random
             and not any(clock_of(variable) for variable in op.reads)
             and all(op.commutes_with(other) for other in operations[position + 1 :] + before)

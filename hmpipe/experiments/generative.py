@@ -7,9 +7,9 @@ from hmpipe.experiments.bench import HZ, Bench, History
 
 
 def run(bench: Bench) -> xr.Dataset:
-    machine = bench.machine()
+    protocol, machine = bench.spec.protocol, bench.machine()
     history = History(bench, machine)
     history.train_to(0.0 if bench.spec.data is None else 1.0)
-    samples = np.float32(machine.generate(bench.spec.protocol["test_samples"]))
+    samples = np.float32(machine.generate(protocol["test_samples"], protocol["test_sample_ms"]))
     record = history.dataset().assign(samples_hz=(("sample", "unit"), samples, HZ))
     return record.assign_coords(unit=bench.sensory)

@@ -10,12 +10,12 @@ def run(bench: Bench) -> xr.Dataset:
     protocol, machine = bench.spec.protocol, bench.machine()
     history = History(bench, machine)
     positions, sensory_hz = bench.test_line()
-    tests = []
+    tests, boost = [], protocol["sleep_eta_factor"] / protocol["eta_factor"]
     for progress in protocol["checkpoints"]:
         history.train_to(progress)
         checkpoint = machine.checkpoint()
         before = machine.recognise(sensory_hz)
-        machine.sleep(round(protocol["extra_sleep"] * machine.samples), 1 / protocol["eta_factor"])
+        machine.sleep(round(protocol["extra_sleep"] * machine.samples), boost)
         tests.append([before, machine.recognise(sensory_hz)])
         machine.restore(checkpoint)
     hidden_hz = (("checkpoint", "branch", "sample", "unit"), np.float32(tests), HZ)

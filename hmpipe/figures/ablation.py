@@ -17,9 +17,9 @@ def ablation(table: pd.DataFrame) -> Drawn:
             places = [variants.index(variant) + 0.22 * k - 0.11 for variant in rows.x]
             name = f"{named(str(rule))} (whole: {rows.whole.iloc[0]:.3f})"
             ax.errorbar(
-                rows.y,
+                rows.y.to_numpy(),
                 places,
-                xerr=rows.high - rows.y,
+                xerr=(rows.high - rows.y).to_numpy(),
                 fmt=MARKERS[k % len(MARKERS)],
                 color=colour(str(rule), k),
                 label=name,

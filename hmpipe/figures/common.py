@@ -44,7 +44,7 @@ def colour(name: str, position: int = 0) -> Any:
 
 
 def letter(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontweight="bold", fontsize=10, x=-0.14)
+    ax.annotate(text, (0, 1), (-24, 5), "axes fraction", "offset points", weight="bold", size=10)
 
 
 def panel(table: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -63,14 +63,14 @@ def curves(
     for position, (name, line) in enumerate(rows.groupby("series", sort=False)):
         line = line.sort_values("x") if pd.api.types.is_numeric_dtype(line.x) else line
         spread = (
-            [line.y - line.low, line.high - line.y]
+            np.array([line.y - line.low, line.high - line.y])
             if "low" in line and line.low.notna().any()
             else None
         )
         marker = MARKERS[position % len(MARKERS)] if marked else ""
         ax.errorbar(
-            line.x,
-            line.y,
+            line.x.to_numpy(),
+            line.y.to_numpy(),
             spread,
             marker=marker,
             color=colour(str(name), position),

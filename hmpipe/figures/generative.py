@@ -38,7 +38,7 @@ def distributions(table: pd.DataFrame) -> Drawn:
             vmin=0,
             annot_kws={"size": 6.5},
         )
-        ax.set(xlabel=f"Nearest of the {against}", ylabel="Trained on")
+        ax.set(xlabel=f"Nearest {against.removesuffix('s')}", ylabel="Trained on")
         ax.tick_params(rotation=0, length=0)
     sns.barplot(panel(table, "D"), x="x", y="y", hue="series", ax=matches, errorbar=None)
     matches.set(xlabel="Correct matches", ylabel="Networks")
@@ -66,7 +66,7 @@ def distributions(table: pd.DataFrame) -> Drawn:
 
 
 def divergence(table: pd.DataFrame) -> Drawn:
-    groups = table.panel.unique()
+    groups = sorted(table.panel.unique(), key="unimodal".__ne__)
     fig = figure(2.8)
     axes = fig.subplots(1, len(groups), sharey=True, squeeze=False)[0]
     for ax, group in zip(axes, groups, strict=True):
@@ -92,7 +92,12 @@ def divergence(table: pd.DataFrame) -> Drawn:
             places = [rules.index(rule) + 0.27 for rule in own.x]
             shade = "black" if state == "trained" else "0.55"
             ax.errorbar(
-                places, own.y, own.high - own.y, fmt=style, color=shade, label=f"D_pop, {state}"
+                places,
+                own.y.to_numpy(),
+                (own.high - own.y).to_numpy(),
+                fmt=style,
+                color=shade,
+                label=f"D_pop, {state}",
             )
         ax.set(
             title=group.capitalize(),

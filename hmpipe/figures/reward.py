@@ -34,9 +34,8 @@ def reward(table: pd.DataFrame) -> Drawn:
             ("choices", "x", "black"),
             ("logistic fit", "-", colour(rule, position)),
         ):
-            choices.plot(
-                "x", "y", style, data=example[example.series == name], color=shade, label=name
-            )
+            rows = example[example.series == name]
+            choices.plot(rows.x, rows.y, style, color=shade, label=name)
         choices.set(title=named(rule), xlabel="Position C")
         failed, first = fits[fits.series == "failed fits"], rule == rules[0]
         curves(

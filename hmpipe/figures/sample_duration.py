@@ -15,6 +15,6 @@ def sample_duration(table: pd.DataFrame) -> Drawn:
         xticks=table.x.unique(),
     )
     return fig, (
-        f"Divergence on datasets {table.datasets.iloc[0]} against the length of a sample, in training and in"
-        f" the test. The length of training is fixed. Bars are 95% intervals, {count(table)} wirings."
+        f"Divergence on datasets {table.datasets.iloc[0]} against the length of a sample in training. The"
+        f" lengths of training and of a test sample are fixed. Bars are 95% intervals, {count(table)} wirings."
     )

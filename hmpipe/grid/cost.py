@@ -55,6 +55,8 @@ def cost(spec: RunSpec) -> Cost:
         steps = protocol["duration_s"] * 1000 / model.dt_ms
         slowdown = 1 if model.engine == "fused" else STANDALONE_SLOWDOWN
         return Cost(RUN_OVERHEAD_S + 4 * neurons * steps * NEURON_STEP_S * slowdown, disk)
+    if spec.training and "test_sample_ms" in protocol:
+        tests *= max(1, protocol["test_sample_ms"] / spec.training.sample_ms)
     length = 0.0 if spec.data is None else 1.0
     if spec.experiment == "sleep":
         length += len(protocol["checkpoints"]) * protocol["extra_sleep"]

@@ -46,7 +46,9 @@ def _series(study: Study, experiment: str, labels: Labels, role: str = "", **fie
 
 
 def _conditions(study: Study, rules: Sequence[str]) -> Iterator[tuple[str, str, Labels]]:
-    for circuit, rule in itertools.product(study.config.circuits, rules):
+    for circuit, rule in itertools.product(
+        study.config.circuits, sorted(rules, key=builtin.COMPUTATIONAL.__ne__)
+    ):
         yield circuit, rule, {"circuit": circuit, "rule": rule, "tau2_ms": study.tau2_ms(rule)}
 
 

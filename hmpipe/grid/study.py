@@ -124,7 +124,8 @@ class Study:
             phases=max(2, round(computational.phases * phases_factor)),
             eta=computational.eta * eta_factor,
             noise_hz=computational.noise_hz,
-            **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz", "first_weights"}),
+            **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz"}),
+            first_weights=computational.first_weights,
         )
 
     def spiking_model(self, circuit: str, rule: str, eta_factor: float = 1) -> SpikingModel:

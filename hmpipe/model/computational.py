@@ -50,8 +50,9 @@ class ComputationalMachine(Machine):
         self.model, self.sources, self.noise, self.samples = model, sources, noise, model.phases
         units = model.units
         self._is_sensory = np.arange(units.sensory + units.hidden) < units.sensory
-        self._noise_hz = model.noise_hz * np.where(self._is_sensory, 1, sources.prior_scale)
-        bias = np.full(len(self._is_sensory), model.first_weights.bias_hz / model.bias_pool_hz)
+        scale = np.where(self._is_sensory, 1, sources.prior_scale)
+        self._noise_hz = model.noise_hz * scale
+        bias = scale * model.first_weights.bias_hz / model.bias_pool_hz
         self._weights = np.column_stack([first_weights(model.first_weights, units), bias])
         self._loop_seconds = 0.0
 
@@ -87,7 +88,7 @@ class ComputationalMachine(Machine):
             asleep = np.zeros(min(BLOCK, samples - start), bool)
             self._present(asleep, self.sources.data(0), eta_factor * self.model.eta)
 
-    def generate(self, samples: int) -> np.ndarray:
+    def generate(self, samples: int, sample_ms: float) -> np.ndarray:
         return self._present(np.zeros(samples, bool), self.sources.data(0), 0.0)[
             :, self._is_sensory
         ]

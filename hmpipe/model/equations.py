@@ -1,6 +1,7 @@
 """Turn neuron and rule files into Brian2 groups and synapses."""
 
 import math
+import re
 from typing import Any
 
 import brian2 as b2
@@ -67,14 +68,20 @@ def neuron_group(
     clock: Any,
     namespace: dict[str, Any],
     learns: bool = False,
+    inhibited: bool = True,
 ) -> Any:
     """A group that counts its spikes. One that learns has the event ``learning_spike``."""
     traces, on_spike = _traces(rule)
+    equations = neuron.equations
+    if not inhibited and "g_i" not in (neuron.reset + "".join(neuron.initial)):
+        # A conductance that never gets input stays at 0, and need not be integrated.
+        equations, dropped = re.subn(r"(?m)^dg_i/dt = -g_i/\w+ : 1$", "", equations)
+        namespace = namespace | ({"g_i": 0} if dropped else {})
     responsive = " and not_refractory" if neuron.refractory_ms else ""
     events = {"learning_spike": f"({neuron.threshold}) and eta > 0*second**2{responsive}"}
     group = b2.NeuronGroup(
         size,
-        f"{neuron.equations}\ndrive : volt\nspikes : 1\n{extra}\n{traces}",
+        f"{equations}\ndrive : volt\nspikes : 1\n{extra}\n{traces}",
         threshold=neuron.threshold,
         reset=f"{neuron.reset}\nspikes += 1\n{on_spike}",
         refractory=neuron.refractory_ms * b2.ms if neuron.refractory_ms else False,

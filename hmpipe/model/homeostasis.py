@@ -35,9 +35,12 @@ adapting = was_free*pace*int(seen_clamped >= 20)
 """
 
 # Too narrow a spread scales up all input from O, and less drive keeps the mean where it was.
+# It stops well short of the limits on scaling, so that the mean can always be put right.
 _MATCH_SPREAD = """
 too_narrow = adapting*spread_rate*clip((spread_clamped - deviation)/(spread_clamped + 1), -3, 3)
-scaled = clip(w_output*(1 + too_narrow), 0.2*w_output_unit, 4*w_output_unit)
+gain = w_output/w_output_unit
+room = int((too_narrow < 0 and gain > 0.5) or (too_narrow > 0 and gain < 2))
+scaled = w_output*(1 + room*too_narrow)
 free_shift -= (scaled/w_output - 1)*(mean_clamped*drive_per_hz - free_shift)
 """
 

@@ -39,10 +39,10 @@ class Machine(ABC):
 
     @abstractmethod
     def sleep(self, samples: int, eta_factor: float) -> None:
-        """Learn the recognition model alone, with no data."""
+        """Learn the recognition model alone, with no data, at a multiple of η at mid-training."""
 
     @abstractmethod
-    def generate(self, samples: int) -> np.ndarray:
+    def generate(self, samples: int, sample_ms: float) -> np.ndarray:
         """Sensory rates [sample, unit] from the generative model, without learning."""
 
     @abstractmethod

@@ -118,7 +118,9 @@ def _pools(structure: Structure, clock: Any, namespace: dict[str, Any]) -> dict[
         if architecture.isolated:
             pools[name] = poisson_group(name, size, POISSON, traces, clock, namespace)
         else:
-            pools[name] = neuron_group(name, size, neuron, value, traces, clock, namespace)
+            pools[name] = neuron_group(
+                name, size, neuron, value, traces, clock, namespace, inhibited=False
+            )
     for name in "TBMEI":
         pools[name].unit = np.arange(size) // architecture.pool_size
     return pools

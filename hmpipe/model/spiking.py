@@ -84,19 +84,23 @@ class SpikingMachine(Machine):
         with np.errstate(invalid="ignore"):  # NaN for a phase that these samples did not include
             return totals / counts[:, None, None]
 
-    def _asleep(self, samples: int, eta: float) -> np.ndarray:
-        rate_hz, clamped = self.inputs(np.zeros(samples, bool), self.sources.data(0))
-        return self.circuit.present(rate_hz, clamped=clamped, eta=eta * clamped)["E"]
+    def _asleep(self, samples: int, eta: float, hold: int = 1) -> np.ndarray:
+        """The E rates. Each draw from the prior is held for some of the network's samples."""
+        drawn = self.inputs(np.zeros(samples, bool), self.sources.data(0))
+        rate_hz, clamped = (rows.repeat(hold, axis=0) for rows in drawn)
+        rates = self.circuit.present(rate_hz, clamped=clamped, eta=eta * clamped)["E"]
+        return rates.reshape(samples, hold, -1).mean(1)
 
     def sleep(self, samples: int, eta_factor: float) -> None:
-        eta = eta_factor * float(annealed(self.model.eta, np.array(self.trained / self.samples)))
+        eta = eta_factor * float(annealed(self.model.eta, np.array(0.5)))
         for start in range(0, samples, TABLE_ROWS):
             self._asleep(min(TABLE_ROWS, samples - start), eta)
 
     # A test opens with one sample that is not kept, in which the last phase dies away.
 
-    def generate(self, samples: int) -> np.ndarray:
-        return self._asleep(samples + 1, eta=0.0)[1:, self._is_sensory]
+    def generate(self, samples: int, sample_ms: float) -> np.ndarray:
+        hold = max(1, round(sample_ms / self.training.sample_ms))
+        return self._asleep(samples + 1, 0.0, hold)[1:, self._is_sensory]
 
     def recognise(self, sensory_hz: np.ndarray) -> np.ndarray:
         shown = np.vstack([sensory_hz[-1], sensory_hz])
