@@ -67,7 +67,7 @@ class MechanismStrengths(Frozen):
         0.025, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
     )
     spread_rate: Real = parameter(
-        0.004, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
+        0.003, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
     )
     memory_samples: Real = parameter(
         200, "assumed", "Samples over which a neuron remembers its mean and spread", ge=1
@@ -83,7 +83,7 @@ class MechanismStrengths(Frozen):
         0.8, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
     )
     annealing_start: Real = parameter(6, "assumed", "First η, as a multiple of η", gt=0)
-    annealing_end: Real = parameter(0.2, "assumed", "Last η, as a multiple of η", gt=0)
+    annealing_end: Real = parameter(0.08, "assumed", "Last η, as a multiple of η", gt=0)
 
 
 class Circuit(Anatomy):

@@ -47,8 +47,8 @@ class Engine(ABC):
         with self._active():
             self.blueprint = build()
             self._variables = self.blueprint.settable()
-            self._as_built = {name: np.array(v.get_value()) for name, v in self._variables.items()}
             self._prepare()
+        self._as_built = self.state()
 
     @contextlib.contextmanager
     def _active(self) -> Iterator[None]:

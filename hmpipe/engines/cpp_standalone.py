@@ -27,8 +27,6 @@ class CppStandalone(Engine):
         super().__init__(build, CPPStandaloneDevice(), dtype)
 
     def _prepare(self) -> None:
-        self._state = {name: values.copy() for name, values in self._as_built.items()}
-        self._state |= {name: table.values for name, table in self.blueprint.tables.items()}
         for variable in self._variables.values():
             if variable.name in WIRING:  # Spike queues are built from these after the arguments.
                 variable.read_only = False
@@ -39,6 +37,8 @@ class CppStandalone(Engine):
         lines[:] = [line.replace(f"run({PLACEHOLDER_S}", f"run({duration}") for line in lines]
         b2.prefs.devices.cpp_standalone.extra_make_args_unix = ["-j1"]  # A worker has one core.
         self.device.build(directory=self._directory.name, run=False, with_output=False)
+        self._state = {name: table.values for name, table in self.blueprint.tables.items()}
+        self._run(0.0, 0)  # Values can be read only after a run.
 
     def _run(self, duration_s: float, seed: int) -> float:
         arguments = []
@@ -53,13 +53,17 @@ class CppStandalone(Engine):
         with self._active(), np.errstate(over="ignore"):
             self.device.run(with_output=False, run_args=arguments)
         for name, variable in self._variables.items():
-            if not variable.constant:
+            if not variable.constant or name not in self._state:
                 self._state[name] = np.array(variable.get_value())
         return float(self.device._last_run_time)
 
     def get(self, name: str) -> np.ndarray:
-        held = self._state.get(name)
-        return np.array(self.blueprint.variable(name).get_value() if held is None else held)
+        if name in self._state:
+            return self._state[name].copy()
+        recording = self.blueprint.variable(name)
+        if recording.ndim == 2:  # Brian2 works out the number of rows only where it has none.
+            recording.size = (0, recording.size[1])
+        return np.array(recording.get_value())
 
     def set(self, values: Mapping[str, ArrayLike]) -> None:
         for name, value in values.items():

@@ -14,6 +14,8 @@ from hmpipe.model.machine import POOLS, Machine, Sources, first_weights
 from hmpipe.model.network import TABLE_ROWS, Structure
 from hmpipe.model.wiring import Architecture
 
+PACE_EXPONENT = 0.7
+
 
 def annealed(eta: tuple[float, float], progress: np.ndarray) -> np.ndarray:
     """η falls geometrically from its first value to its last."""
@@ -68,7 +70,7 @@ class SpikingMachine(Machine):
         rate_hz, clamped = self.inputs(awake, self.sources.data(int(awake.sum())))
         eta = annealed(self.model.eta, index / self.samples)[:, None]
         # Homeostasis slows down as η does, and stops with it.
-        pace = np.sqrt(eta / self.model.eta[0]) if self.model.eta[0] else eta
+        pace = (eta / self.model.eta[0]) ** PACE_EXPONENT if self.model.eta[0] else eta
         return awake, rate_hz, {"clamped": clamped, "eta": eta * clamped, "pace": pace}
 
     def train(self, samples: int) -> np.ndarray:
