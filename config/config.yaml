@@ -35,7 +35,7 @@ circuit_definitions:
     connection_probability: {between_layers: 0.7}
     idle_hz: 30
     first_weights: {same_index: 0.3, other_index: 0.15, bias_hz: 16.5}
-    prior_scale: 0.9
+    prior_scale: 1.1
     stdpi_prior_factor: 1
     mechanisms:
       synaptic_scaling: true

@@ -135,7 +135,54 @@ def branching(rng):
     return spikes.i, spikes.t, cells.v
 
 
-@pytest.mark.parametrize("build", [recurrent, stdp, indirect, functions, branching])
+def scheduled(rng):
+    """Custom events, clock-driven synapses, a slow group, and a monitor before the threshold."""
+    cells = b2.NeuronGroup(
+        70,
+        "dv/dt = (drive - v)/(8*ms) : 1\ndrive : 1\nhigh : integer\nn : 1",
+        threshold="v > 1",
+        reset="v = 0; n += 1",
+        events={"near": "v > 0.9"},
+        method="euler",
+    )
+    cells.run_on_event("near", "high += 1")
+    cells.drive = rng.uniform(1.1, 2, 70)
+    slow = b2.NeuronGroup(20, "u : 1", threshold="u > 1", reset="u -= 1", dt=0.5 * ms)
+    slow.run_regularly("u += 0.01")
+    forward = b2.Synapses(
+        cells, slow, "dx/dt = -x/(5*ms) : 1 (clock-driven)", on_pre="x += 1; u += 0.01*x"
+    )
+    back = b2.Synapses(slow, cells[20:], on_pre="v -= 0.01*u_pre")
+    cells[30:50].run_regularly("drive *= 1.001", dt=1 * ms)
+    near, early = (
+        b2.EventMonitor(cells, "near"),
+        b2.StateMonitor(cells, "v", [3], when="before_thresholds"),
+    )
+    synapses = connect(forward, rng, 0.6), connect(back, rng, 0.6)
+    b2.Network(cells, slow, *synapses, near, early).run(100 * ms)
+    return cells.high, cells.n, cells.drive, slow.u, forward.x, near.i, early.v
+
+
+def script(rng):
+    """As most people write it: with the magic network, and names from the enclosing scope."""
+    b2.start_scope()
+    tau, jump = 10 * ms, 0.05  # noqa: F841
+    cells = b2.NeuronGroup(
+        50, "dv/dt = (1.5 - v)/tau : 1", threshold="v > 1", reset="v = 0", method="exact"
+    )
+    cells.v = rng.random(50)
+    synapses = b2.Synapses(cells, cells, on_pre="v += jump*int(v < 0.5)")
+    synapses.connect("abs(i - j) < 9 and i != j")
+    spikes = b2.SpikeMonitor(cells)
+    b2.run(50 * ms)
+    tau = 5 * ms  # noqa: F841
+    b2.run(50 * ms, report="text")
+    return spikes.i, spikes.t, cells.v
+
+
+@pytest.mark.parametrize(
+    "build", [recurrent, stdp, indirect, functions, branching, scheduled, script]
+)
 def test_agrees_with_brian(build):
     def arrays(rng):
         return [np.array(x) for x in build(rng)]

@@ -185,6 +185,7 @@ CLAIMS: dict[str, Callable[[Tables], Iterator[Part]]] = {
     "Larger τ2 lowers the deviation and raises matching, more sharply for bimodal data": _tau2,
     "Decoding ranks computational, BCM, STDPi. Networks compress the range": _decoding,
     "Extra sleep improves decoding, most of all early in training": _sleep,
-    "The computational threshold is near the optimum. Networks overshoot it, and are biased at equal rewards": _reward,
+    "The computational threshold is near the optimum."
+    " Networks overshoot it, and are biased at equal rewards": _reward,
     "Samples shorter than 500 ms hurt learning, STDPi more than BCM": _short_samples,
 }

@@ -55,7 +55,8 @@ def main(arguments: Namespace) -> None:
     for series, count in runs.items():
         labels = (read_json(series / "series.json") or {}).get("labels", {})
         print(f"{series}: {count} runs ({title(labels)})")
-    summary = f"{runs.total()} unused runs and {len(paths) - runs.total()} other files, {sum(p.stat().st_size for p in paths) / 1e6:,.1f} MB."
+    megabytes = sum(path.stat().st_size for path in paths) / 1e6
+    summary = f"{runs.total()} unused runs and {len(paths) - runs.total()} other files, {megabytes:,.1f} MB."
     if not arguments.delete:
         print(summary, "Nothing was deleted; --delete does that." * bool(paths))
         return

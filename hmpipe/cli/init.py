@@ -1,9 +1,7 @@
 """``hmpipe init``: a folder with a starter config, and examples to copy from."""
 
-import json
 from argparse import Namespace
 
-from hmpipe.config.root import Config
 from hmpipe.paths import BUNDLED
 
 
@@ -11,7 +9,7 @@ def main(arguments: Namespace) -> None:
     folder, shipped = arguments.folder, BUNDLED / "config"
     files = {
         "config.yaml": (shipped / "starter.yaml").read_bytes(),
-        "config.schema.json": json.dumps(Config.model_json_schema(), indent=1).encode(),
+        "config.schema.json": (shipped / "config.schema.json").read_bytes(),
         **{
             f"examples/{path.name}": path.read_bytes()
             for path in sorted((shipped / "examples").iterdir())
@@ -25,6 +23,4 @@ def main(arguments: Namespace) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    print(
-        f"Wrote {folder / 'config.yaml'}. In that folder, try 'hmpipe plan generative' and 'hmpipe run generative'."
-    )
+    print(f"Wrote {folder / 'config.yaml'}. In that folder, try 'hmpipe run generative'.")

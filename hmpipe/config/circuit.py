@@ -80,7 +80,7 @@ class MechanismStrengths(Frozen):
     )
     kernel_stretch: Real = parameter(4, "assumed", "Factor on τ1 and τ2 of slow kernels", gt=0)
     cancellation: Real = parameter(
-        0.8, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
+        1.0, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
     )
     annealing_start: Real = parameter(6, "assumed", "First η, as a multiple of η", gt=0)
     annealing_end: Real = parameter(0.08, "assumed", "Last η, as a multiple of η", gt=0)

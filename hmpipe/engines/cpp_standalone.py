@@ -30,6 +30,7 @@ class CppStandalone(Engine):
         for variable in self._variables.values():
             if variable.name in WIRING:  # Spike queues are built from these after the arguments.
                 variable.read_only = False
+        self.device.apply_run_args()
         self.device.seed(_SeedFromEnvironment())
         self.blueprint.network.run(PLACEHOLDER_S * b2.second, namespace={})
         _, (_, lines) = next(entry for entry in self.device.main_queue if entry[0] == "run_network")

@@ -43,7 +43,7 @@ def watch(plan: Plan, cells: Iterable[Cell]) -> None:
             since, then = first if first and first[1] - to_do > 0.02 * work else (started, work)
             first = first or (now, to_do)
             remaining = duration(to_do * (now - since) / (then - to_do))
-            line = f"{runs - left:,} of {runs:,} runs ({1 - to_do / work:.0%} of the work), about {remaining} remaining"
-            print(f"hmpipe: {line}", file=sys.stderr, flush=True)
+            done = f"{runs - left:,} of {runs:,} runs ({1 - to_do / work:.0%} of the work)"
+            print(f"hmpipe: {done}, about {remaining} remaining", file=sys.stderr, flush=True)
 
     threading.Thread(target=report, daemon=True).start()

@@ -10,6 +10,7 @@ from brian2.utils.stringtools import word_substitute
 
 from hmpipe.config.equations import Equations, Neuron, Rule
 
+POISSON_SPIKE = "rand() < rate*dt"
 KERNEL_CONSTANTS = "tau1 : second (shared, constant)\ntau2 : second (shared, constant)"
 
 
@@ -50,7 +51,7 @@ def poisson_group(
     return b2.NeuronGroup(
         size,
         f"{model}\n{traces}",
-        threshold="rand() < rate*dt",
+        threshold=POISSON_SPIKE,
         reset=on_spike or None,
         method="euler",
         clock=clock,

@@ -1,0 +1,26 @@
+import argparse
+import importlib
+
+from hmpipe.execute.run import quieten_brian
+
+SUITES = ("engines", "pipeline", "features", "timestep")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (default: all)"
+    )
+    parser.add_argument("--cases", nargs="+", help="engines: only the cases whose names start so")
+    parser.add_argument(
+        "--peer", help="engines: a command whose last line is another simulator's speed"
+    )
+    parser.add_argument(
+        "--seeds", type=int, default=10, help="pipeline, timestep: size of the grid"
+    )
+    arguments = parser.parse_args()
+    if set(arguments.suites) - set(SUITES):
+        parser.error(f"choose suites from {', '.join(SUITES)}")
+    quieten_brian()
+    for suite in arguments.suites or SUITES:
+        print(f"\n## {suite}\n", flush=True)
+        importlib.import_module(f"benchmarks.{suite}").main(arguments)

@@ -1,0 +1,128 @@
+"""Simulated network-seconds for each CPU second of the time loop, on both engines."""
+
+import os
+import shlex
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import hmpipe
+from hmpipe.config.load import nested
+from hmpipe.execute.run import calibration_for
+from hmpipe.experiments.bench import Bench
+from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.network import Structure
+from hmpipe.model.wiring import Architecture
+
+REFERENCE = "reference"
+HALF = {"within_unit": 0.5, "between_layers": 0.5}
+CIRCUIT = "circuit_definitions.paper"
+CASES: dict[str, dict[str, Any]] = {
+    REFERENCE: {},
+    "silent pools": {},
+    "bcm": {},
+    **{f"pools of {size}": {f"{CIRCUIT}.pool_size": size} for size in (10, 20, 50, 200)},
+    "p = 0.1": {f"{CIRCUIT}.connection_probability": dict.fromkeys(HALF, 0.1)},
+    "dt = 0.1 ms": {"dt_ms": 0.1},
+    "8 + 8 units": {f"{CIRCUIT}.units": {"sensory": 8, "hidden": 8}},
+    "delta-rule circuit": {},
+}
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"}
+
+
+def _spec(case: str, engine: str) -> Any:
+    config = nested({f"{CIRCUIT}.connection_probability": HALF, **CASES[case], "engine": engine})
+    return hmpipe.make_spec(
+        rule="bcm" if case == "bcm" else "stdpi", dataset="d", seed=1000, config=config
+    )
+
+
+def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
+    """All cases use the reference's calibration, which keeps their rates alike."""
+    spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").tissue)
+    if case == "delta-rule circuit":
+        anatomy = spec.tissue.anatomy
+        architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
+        unit = Circuit(
+            Structure(spec.tissue, architecture, 500),
+            Calibration(**calibration),
+            20,
+            1000,
+            np.random.default_rng(0),
+        )
+        unit.engine.set({"E.rate": 20, "I.rate": 20})
+        unit.set_weights(np.array([[0.5]]), 25)
+        return unit, lambda samples: unit.present(np.full((samples, 1), 35.0), eta=1e-5)
+    machine = Bench(spec, calibration, {}).machine()
+    if case != "silent pools":
+        return machine.circuit, machine.train
+    machine.train(2)
+    machine.circuit.engine.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
+    return machine.circuit, lambda samples: machine.circuit.present(
+        np.zeros((samples, 4)), eta=1e-6
+    )
+
+
+def speed(case: str, engine: str = "fused") -> float:
+    """The best of five stretches of about 0.2 CPU seconds, each with whole wake/sleep cycles."""
+    circuit, advance = _prepare(case, engine)
+    samples, speeds = 20, []
+    for _ in range(6):
+        circuit.loop_seconds = 0
+        advance(samples)
+        speeds.append(samples / 2 / circuit.loop_seconds)
+        samples = 20 * max(1, round(speeds[-1] * 0.02))
+    return max(speeds[1:])
+
+
+def _neurons_alone() -> float:
+    """The reference with its synapses switched off."""
+    circuit, _ = _prepare(REFERENCE, "fused")
+    engine: Any = circuit.engine
+    network, program = engine.blueprint.network, engine.program
+    synapses = [network[name] for name in circuit.architecture.projections]
+    for obj in synapses:
+        obj.active = False
+    with engine._active():
+        engine.program = engine.device.prepare(network, {})
+    result = speed(REFERENCE)
+    for obj in synapses:
+        obj.active = True
+    engine.program = program
+    return result
+
+
+def _last_line(command: list[str], **environment: str) -> float:
+    done = subprocess.run(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True
+    )
+    return float(done.stdout.split()[-1])
+
+
+def main(arguments: Namespace) -> None:
+    cases = [c for c in CASES if not arguments.cases or c.startswith(tuple(arguments.cases))]
+    if REFERENCE in cases:
+        others = {"neuron update alone": _neurons_alone()}
+        others["fused for AVX2 only"] = _last_line(
+            [sys.executable, "-m", "benchmarks.engines"], **AVX2
+        )
+        if arguments.peer:
+            others["peer"] = _last_line(shlex.split(arguments.peer))
+        reference = speed(REFERENCE)
+        print(
+            f"| Reference | Speed | fused / this |\n|---|---|---|\n| fused | {reference:,.0f} | 1 |"
+        )
+        for name, value in others.items():
+            print(f"| {name} | {value:,.0f} | {reference / value:.2f} |", flush=True)
+    print("\n| Case | fused | cpp_standalone | Ratio |\n|---|---|---|---|")
+    for case in cases:
+        stock, fused = speed(case, "cpp_standalone"), speed(case)
+        print(f"| {case} | {fused:,.0f} | {stock:,.1f} | {fused / stock:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    print(speed(REFERENCE))
