@@ -27,7 +27,7 @@ circuit_definitions:
     first_weights: {same_index: 0.1, other_index: 0.05, bias_hz: 25}
     eta: 1.0e-6
     tau1_ms: 50
-    prior_scale: 0.55
+    prior_scale: 0.7
     stdpi_prior_factor: 3
   improved:                      # ours, not the paper's: see docs/improved.md
     based_on: paper

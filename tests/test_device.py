@@ -150,9 +150,13 @@ def scheduled(rng):
     slow = b2.NeuronGroup(20, "u : 1", threshold="u > 1", reset="u -= 1", dt=0.5 * ms)
     slow.run_regularly("u += 0.01")
     forward = b2.Synapses(
-        cells, slow, "dx/dt = -x/(5*ms) : 1 (clock-driven)", on_pre="x += 1; u += 0.01*x"
+        cells,
+        slow,
+        "dx/dt = -x/(5*ms) : 1 (clock-driven)",
+        on_pre="x += 1; u += 0.01*x",
+        name="forward",
     )
-    back = b2.Synapses(slow, cells[20:], on_pre="v -= 0.01*u_pre")
+    back = b2.Synapses(slow, cells[20:], on_pre="v -= 0.01*u_pre", name="back")
     cells[30:50].run_regularly("drive *= 1.001", dt=1 * ms)
     near, early = (
         b2.EventMonitor(cells, "near"),

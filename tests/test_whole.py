@@ -13,7 +13,7 @@ from hmpipe.grid.targets import TARGETS
 pytestmark = pytest.mark.xdist_group("whole")
 SILENT = {
     "fixed": {"datasets": "d", "rules": "bcm"},
-    "vary": {"circuit.prior_scale": [0.001, 0.55]},
+    "vary": {"circuit.prior_scale": [0.001, 0.7]},
 }
 CONFIG = {
     "rules": ["computational", "bcm", "stdpi"],

@@ -33,7 +33,7 @@ def runs(results: Results) -> pd.DataFrame:
 
 
 def delta_rule(results: Results, table: pd.DataFrame) -> pd.DataFrame:
-    frames = []
+    frames: list[pd.DataFrame] = []
     for stored in results:
         rule, data = stored.labels["rule"], stored.load()
         targets, firsts, which = (

@@ -47,7 +47,7 @@ def best_of(ranked: pd.Series) -> Estimate:
     """The first of values that are ranked best first, with a bootstrap over networks."""
     n = len(ranked)
     if n < 2:
-        return Estimate(*ranked, n=n) if n else Estimate()
+        return Estimate(ranked.iloc[0], n=n, interval="bootstrap interval") if n else Estimate()
     winners = np.random.default_rng(0).integers(n, size=(2000, n)).min(1)
     low, high = np.percentile(ranked.to_numpy()[winners], [2.5, 97.5])
     return Estimate(ranked.iloc[0], low, high, n, "bootstrap interval")

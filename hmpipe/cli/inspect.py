@@ -7,7 +7,7 @@ from hmpipe.api import make_spec
 from hmpipe.cli.options import plan_for
 from hmpipe.config.spec import RunSpec
 from hmpipe.execute.replay import replay
-from hmpipe.execute.run import calibration_for, quieten_brian, root_cause
+from hmpipe.execute.run import quieten_brian, root_cause
 from hmpipe.figures.common import set_style
 from hmpipe.figures.inspection import inspection
 from hmpipe.grid.identity import run_code, series_key
@@ -45,11 +45,7 @@ def main(arguments: Namespace) -> None:
     quieten_brian()
     rows = {digest: read_rows(folder, digest) for digest in digests(described)}
     try:
-        calibration = (
-            stored.attrs["calibration"]
-            if stored is not None
-            else spec.tissue and calibration_for(spec.tissue)
-        )
+        calibration = None if stored is None else stored.attrs["calibration"]
         run, spikes = replay(spec, calibration, rows)
     except Exception as error:
         raise RuntimeError(f"the replay fails with {root_cause(error)}") from error

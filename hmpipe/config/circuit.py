@@ -95,7 +95,7 @@ class Circuit(Anatomy):
     )
     first_weights: FirstWeights = FirstWeights()
     prior_scale: Real = parameter(
-        0.55, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
+        0.7, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )
     stdpi_prior_factor: Real = parameter(
         3, "published", "Further factor on those rates under STDPi", gt=0, le=10

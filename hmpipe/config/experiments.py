@@ -11,7 +11,7 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple | dict) else [value]
 
 
-def _selection(values: tuple[Any, ...]) -> tuple[Any, ...]:
+def selection(values: tuple[Any, ...]) -> tuple[Any, ...]:
     """A list that selects has no order."""
     if not values:
         raise ValueError("is empty; list at least one")
@@ -20,7 +20,7 @@ def _selection(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(sorted(values))
 
 
-SELECTS = (BeforeValidator(as_list), AfterValidator(_selection))
+SELECTS = (BeforeValidator(as_list), AfterValidator(selection))
 Names = Annotated[tuple[Name, ...], *SELECTS]
 Positives = Annotated[tuple[Annotated[Real, Field(gt=0)], ...], *SELECTS]
 Amounts = Annotated[tuple[Annotated[Real, Field(ge=0)], ...], *SELECTS]

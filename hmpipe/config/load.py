@@ -108,12 +108,13 @@ def checked(model: type[Model], raw: Mapping[str, Any], prefix: str = "") -> Mod
 
 
 def _explain(model: type[BaseModel], raw: Any, error: Any) -> tuple[str, str]:
-    path, annotation = [], [model]
+    path = []
+    annotation: list[Any] = [model]
     for part in error["loc"]:  # Leave out the labels that pydantic gives the branches of a union.
         if isinstance(raw, Mapping | list | tuple) and (
             part in raw if isinstance(raw, Mapping) else isinstance(part, int) and part < len(raw)
         ):
-            raw = raw[part]  # type: ignore[index]
+            raw = raw[part]
         elif not (error["type"] == "missing" and part == error["loc"][-1]):
             continue
         path.append(str(part))
@@ -130,7 +131,7 @@ def _explain(model: type[BaseModel], raw: Any, error: Any) -> tuple[str, str]:
 
 
 def _models(annotations: Sequence[Any]) -> list[type[BaseModel]]:
-    found = []
+    found: list[type[BaseModel]] = []
     for annotation in annotations:
         is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
         found += [annotation] if is_model else _models(get_args(annotation))

@@ -10,12 +10,12 @@ from hmpipe.config import builtin
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
 from hmpipe.config.circuit import Circuit, Computational, Training
 from hmpipe.config.data import Dataset, Source
-from hmpipe.config.experiments import SELECTS, Experiments, Names, Positives, as_list
+from hmpipe.config.experiments import Experiments, Names, Positives, as_list, selection
 from hmpipe.config.spec import Engine
 
 MAX_SEEDS = 100_000
 MAX_SYNAPSES = 20_000_000
-Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], *SELECTS]
+Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], AfterValidator(selection)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]
 Sweepable = Literal["generative", "delta_rule", "kernels", "tau2", "decoding", "sleep", "reward"]
 
@@ -101,12 +101,13 @@ class Config(Frozen):
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
         rules = [builtin.COMPUTATIONAL, *builtin.RULE_FILES]
-        for key, taken in {
+        built_in: dict[str, Iterable[str]] = {
             "dataset_definitions": builtin.DATASETS,
             "prior_definitions": builtin.PRIORS,
             "rule_definitions": rules,
             "neuron_definitions": builtin.NEURON_FILES,
-        }.items():
+        }
+        for key, taken in built_in.items():
             for name in set(getattr(self, key)) & set(taken):
                 raise ValueError(f"{key}.{name}: that name is built in; choose another")
         neurons, experiments = [*builtin.NEURON_FILES, *self.neuron_definitions], self.experiments

@@ -134,7 +134,8 @@ def _csv(path: Path, columns: tuple[str, str] | None) -> tuple[np.ndarray, list[
         delimiter, skipped, (first, second), width = _find_table(head, columns)
         body = itertools.chain(head[skipped:], file)
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-        cells, lines = [], []
+        cells: list[str] = []
+        lines = []
         for row in reader:
             if not "".join(row).strip():
                 continue

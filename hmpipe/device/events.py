@@ -15,9 +15,8 @@ def event_loop(context: Context, stage: Stage) -> list[str]:
     first = stage.operations[0]
     start, stop = first.event_range
     span = range(start // WORD, words(stop))
-    lines, source = [], f"{context.memory.events(first.events)}[w]"
-    if first.delayed:
-        lines, source = _delay(context, first)
+    present = f"{context.memory.events(first.events)}[w]"
+    lines, source = _delay(context, first) if first.delayed else ([], present)
     body = [
         "bit = lowest_bit(fired)",
         "fired = without_lowest_bit(fired)",

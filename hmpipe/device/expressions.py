@@ -92,8 +92,8 @@ class Renderer(ABC):
             case ast.BinOp():
                 return self._binary(node, bound)
             case ast.Call(func=ast.Name(id=name), args=arguments):
-                values = [sub(argument) for argument in arguments]
-                return self.look_up(name, values) or self._call(name, values)
+                given = [sub(argument) for argument in arguments]
+                return self.look_up(name, given) or self._call(name, given)
         raise SyntaxError(f"Not a Brian2 expression: {ast.unparse(node)}")
 
     def combine(self, form: str, values: list[Value], kind: str | None = None) -> Value:

@@ -49,7 +49,7 @@ def _primitive(returns: Callable[..., types.Type]) -> Callable[[Callable[..., An
     return wrap
 
 
-def _element(kind: types.Type) -> types.Type:
+def _element(kind: types.Type) -> Any:
     return kind.dtype if isinstance(kind, Lanes) else types.unliteral(kind)
 
 

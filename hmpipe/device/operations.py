@@ -213,7 +213,7 @@ def _statements(code: AbstractCode) -> Iterator[Statement]:
 
 def _note_accesses(op: Operation) -> None:
     variables = op.code.variables
-    not_additive = set()
+    not_additive: set[Any] = set()
 
     def note(name: str, written: bool = False, additive: bool = False) -> None:
         variable = variables.get(name)

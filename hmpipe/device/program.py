@@ -1,5 +1,6 @@
 """A prepared network, which can be advanced again and again with new values and wiring."""
 
+import gc
 import time
 from collections.abc import Callable
 from typing import Any
@@ -48,7 +49,8 @@ class Program:
         visited = {
             op.synapses.name: op.synapses for op in self._operations if op.synapses is not None
         }
-        layouts, layout_of = {}, {}
+        layouts = {}
+        layout_of: dict[Any, Layout] = {}
         for name, synapses in visited.items():
             indices = synapses.variables.indices
             own = {v for key, v in synapses.variables.items() if indices[key] == "_idx"}
@@ -80,6 +82,7 @@ class Program:
             context = Context(memory, self._layouts, self._real, self._period)
             self.source = generate(context, self._operations, self._clocks)
             self._loops[shapes] = compiled(self.source), memory
+            gc.collect()  # The compiler leaves tens of megabytes in cycles.
         return self._loops[shapes]
 
     def run(self, duration_s: float, report: Callable[[float], None] | None = None) -> None:

@@ -151,7 +151,7 @@ class Scope(Renderer):
     def _write(self, name: str, value: Value, mask: Value | None) -> None:
         variable, place = self._op.code.variables[name], self._place(name)
         kind, guard = _kind(variable), self._op.guard(name)
-        for test in filter(None, [mask, guard and self.read(guard)]):
+        for test in filter(None, [mask, self.read(guard) if guard else None]):
             value = self.choose(test, value, self.read(name), kind)
         stored = Value(value.to(kind, place.wide), kind, place.wide)
         self._loaded[variable, place] = self.keep(stored, name)

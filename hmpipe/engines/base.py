@@ -1,6 +1,7 @@
 """What an engine is: a Brian2 network that is built once, then given values and run many times."""
 
 import contextlib
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ class Engine(ABC):
         self.device, self._dtype = device, dtype
         with self._active():
             self.blueprint = build()
+            self._find = functools.cache(self.blueprint.variable)
             self._variables = self.blueprint.settable()
             self._prepare()
         self._as_built = self.state()

@@ -61,7 +61,7 @@ class CppStandalone(Engine):
     def get(self, name: str) -> np.ndarray:
         if name in self._state:
             return self._state[name].copy()
-        recording = self.blueprint.variable(name)
+        recording = self._find(name)
         if recording.ndim == 2:  # Brian2 works out the number of rows only where it has none.
             recording.size = (0, recording.size[1])
         return np.array(recording.get_value())

@@ -31,8 +31,7 @@ class Fused(Engine):
     def _array(self, name: str) -> np.ndarray:
         if name in self.blueprint.tables:
             return self.blueprint.tables[name].values
-        known = self._variables
-        return (known[name] if name in known else self.blueprint.variable(name)).get_value()
+        return self._find(name).get_value()
 
     def get(self, name: str) -> np.ndarray:
         return np.array(self._array(name))

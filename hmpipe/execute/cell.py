@@ -65,11 +65,11 @@ def _simulate(
 
     with connect(order["scheduler"], cores) as client:
         # As tasks, recordings travel to a worker once, and can be sent again if it dies.
-        rows = {
+        rows: dict[str, Any] = {
             digest: client.submit(dict, {digest: read_rows(folder, digest)}, pure=False)
             for digest in order["recordings"]
         }
-        used = {
+        used: dict[str, Any] = {
             e["key"]: client.submit(_joined, *(rows[d] for d in e["recordings"]))
             if e["recordings"]
             else {}
@@ -78,7 +78,8 @@ def _simulate(
         calibrations = {
             name: read_json(folder.calibration(name))["values"] for name in order["calibrations"]
         }
-        waiting, running, finished = iter(missing), {}, as_completed()
+        waiting, finished = iter(missing), as_completed()
+        running: dict[Any, Run] = {}
 
         def top_up() -> None:
             """Few enough that a kill loses little, and enough that no worker waits."""

@@ -30,7 +30,8 @@ def memory_mb(order: dict[str, Any], threads: int, attempt: int) -> int:
 
 
 def cell_order(plan: Plan, cell: Cell) -> dict[str, Any]:
-    entries, seconds, runs, cell_mb = [], 0.0, 0, 0.0
+    entries: list[dict[str, Any]] = []
+    seconds, runs, cell_mb = 0.0, 0, 0.0
     for series in cell.series:
         entry, tissue = describe(series), series.spec.tissue
         calibration = plan.calibrations[tissue] if tissue else None

@@ -58,7 +58,7 @@ def _spikes(block: _Block) -> xr.Dataset:
         engine.set(block.start)
         engine.run(last * sample_s, block.seed)
         counts.append(engine.get("O_counts.spikes"))
-    if not np.array_equal(*counts):
+    if not np.array_equal(counts[0], counts[1]):
         raise RuntimeError("The spikes with monitors differ from those without.")
     times, neurons = ([engine.get(f"{pool}_spikes.{name}") for pool in POOLS] for name in "ti")
     spikes = xr.Dataset(

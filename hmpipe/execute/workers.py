@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import socket
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -35,6 +36,8 @@ class _Prepare(WorkerPlugin):
     idempotent = True
 
     def setup(self, worker: Any) -> None:
+        # Brian2 would import Matplotlib too, which a worker has no use or memory for.
+        sys.modules.setdefault("pylab", None)  # type: ignore[arg-type]
         from hmpipe.execute.run import quieten_brian
 
         quieten_brian()

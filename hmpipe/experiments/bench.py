@@ -17,6 +17,11 @@ CHECKPOINTS = 20
 HZ = {"units": "Hz"}
 
 
+def single(values: Any) -> np.ndarray:
+    """Results are stored in the precision in which they were simulated."""
+    return np.asarray(values, np.float32)
+
+
 @dataclass
 class Bench:
     spec: RunSpec
@@ -97,17 +102,17 @@ class History:
             {
                 "weights": (
                     ("progress", "target", "source"),
-                    np.float32(weights),
+                    single(weights),
                     {"units": "Hz/Hz"},
                 ),
-                "bias_hz": (("progress", "target"), np.float32(biases), HZ),
+                "bias_hz": (("progress", "target"), single(biases), HZ),
             },
             {"progress": self._progress, "target": self._units, "source": self._units},
             {"summary": self._machine.summary()},
         )
         if self._rates[-1] is None:
             return record
-        rates = np.float32([np.full_like(self._rates[-1], np.nan), *self._rates[1:]])  # type: ignore[arg-type]
+        rates = single([np.full_like(self._rates[-1], np.nan), *self._rates[1:]])
         record["pool_rates_hz"] = ("progress", "phase", "pool", "target"), rates, HZ
         settled = rates[len(rates) // 2 :]
         by_pool = np.nanmean(settled.reshape(-1, len(POOLS), len(self._units)), axis=0)
@@ -124,7 +129,7 @@ def recognition_test(bench: Bench) -> xr.Dataset:
     history = History(bench, machine)
     history.train_to(1.0)
     positions, sensory_hz = bench.test_line()
-    hidden_hz = (("sample", "unit"), np.float32(machine.recognise(sensory_hz)), HZ)
+    hidden_hz = (("sample", "unit"), single(machine.recognise(sensory_hz)), HZ)
     return (
         history.dataset()
         .assign(hidden_hz=hidden_hz)

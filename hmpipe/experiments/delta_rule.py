@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from hmpipe.config.spec import SpikingModel
-from hmpipe.experiments.bench import HZ, Bench
+from hmpipe.experiments.bench import HZ, Bench, single
 from hmpipe.model.circuit import Calibration, Circuit
 from hmpipe.model.network import Structure
 from hmpipe.model.spiking import annealed
@@ -43,12 +43,9 @@ def run(bench: Bench) -> xr.Dataset:
     targets, firsts = np.array(protocol["targets_hz"]), np.array(protocol["first_weights"])
     traced = (len(targets) * 4 // 5, int(np.abs(firsts - 1).argmin()))
     stops = np.unique(np.linspace(0, learning, TRACE_POINTS + 1).round().astype(int))
-    results, trace, pools, at_bound = (
-        np.zeros((3, len(targets), len(firsts)), np.float32),
-        [],
-        [],
-        [],
-    )
+    results = np.zeros((3, len(targets), len(firsts)), np.float32)
+    trace: list[float] = []
+    pools, at_bound = [], []
     for trial in itertools.product(range(len(targets)), range(len(firsts))):
         net = firsts[trial[1]] - anatomy.fixed_excitation
         circuit.set_weights(np.array([[net]]), model.first_weights.bias_hz)
@@ -77,7 +74,7 @@ def run(bench: Bench) -> xr.Dataset:
             "before_hz": (grid, results[0], HZ),
             "after_hz": (grid, results[1], HZ),
             "last_weight": (grid, results[2], GAIN),
-            "weight_trace": ("time_s", np.float32(trace), GAIN | which),
+            "weight_trace": ("time_s", single(trace), GAIN | which),
         },
         {"target_hz": targets, "first_weight": firsts, "time_s": stops * sample_s},
         {"summary": summary},

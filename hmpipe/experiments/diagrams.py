@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from hmpipe.experiments.bench import HZ, Bench
+from hmpipe.experiments.bench import HZ, Bench, single
 from hmpipe.model.wiring import wire
 
 POOLS = "TBMOEI"
@@ -27,12 +27,12 @@ def run(bench: Bench) -> xr.Dataset:
             POOLS.index(name[0]), pre_unit, pre, POOLS.index(name[1]), post_unit, post
         )
         synapses.append(np.column_stack(columns)[(pre < shown) & (post < shown)])
-    ends = [f"{side}_{part}" for side in ("pre", "post") for part in ("pool", "unit", "neuron")]
+    fields = [f"{side}_{part}" for side in ("pre", "post") for part in ("pool", "unit", "neuron")]
     return xr.Dataset(
         {
             "rates_hz": (
                 ("pool", "sample", "unit"),
-                np.float32([np.vstack([rates[p], test[p]]) for p in rates]),
+                single([np.vstack([rates[p], test[p]]) for p in rates]),
                 HZ,
             ),
             "phase": (
@@ -46,6 +46,6 @@ def run(bench: Bench) -> xr.Dataset:
                 {"pools": POOLS},
             ),
         },
-        {"pool": list(rates), "unit": bench.sensory + bench.hidden, "end": ends},
+        {"pool": list(rates), "unit": bench.sensory + bench.hidden, "end": fields},
         {"summary": machine.summary()},
     )

@@ -7,7 +7,7 @@ import xarray as xr
 
 from hmpipe.config.spec import Plasticity
 from hmpipe.engines import engine_for
-from hmpipe.experiments.bench import HZ, Bench
+from hmpipe.experiments.bench import HZ, Bench, single
 from hmpipe.model.equations import kernel_values, step_corrected_s
 from hmpipe.model.pairs import Pairs, build, build_impulse
 
@@ -50,8 +50,8 @@ def run(bench: Bench) -> xr.Dataset:
     lags = np.arange(0, len(kernel), max(1, len(kernel) // KERNEL_POINTS))
     return xr.Dataset(
         {
-            "drift": (("trains", "pre_hz", "post_hz"), np.float32(drift), {"units": "Hz^3"}),
-            "kernel_hz": ("lag_ms", np.float32(kernel[lags]), HZ),
+            "drift": (("trains", "pre_hz", "post_hz"), single(drift), {"units": "Hz^3"}),
+            "kernel_hz": ("lag_ms", single(kernel[lags]), HZ),
         },
         {
             "trains": ["independent", "correlated"],

@@ -1,9 +1,8 @@
 """Decode at checkpoints of one slow training, as it stands and after a branch of extra sleep."""
 
-import numpy as np
 import xarray as xr
 
-from hmpipe.experiments.bench import HZ, Bench, History
+from hmpipe.experiments.bench import HZ, Bench, History, single
 
 
 def run(bench: Bench) -> xr.Dataset:
@@ -18,7 +17,7 @@ def run(bench: Bench) -> xr.Dataset:
         machine.sleep(round(protocol["extra_sleep"] * machine.samples), boost)
         tests.append([before, machine.recognise(sensory_hz)])
         machine.restore(checkpoint)
-    hidden_hz = (("checkpoint", "branch", "sample", "unit"), np.float32(tests), HZ)
+    hidden_hz = (("checkpoint", "branch", "sample", "unit"), single(tests), HZ)
     return (
         history.dataset()
         .assign(hidden_hz=hidden_hz)

@@ -29,7 +29,7 @@ def set_style(palette: str) -> None:
     sns.set_theme("paper", "ticks", palette, font="DejaVu Sans", font_scale=0.82, rc=settings)
 
 
-def figure(height_in: float, width_in: float = WIDTH_IN) -> Figure:
+def figure(height_in: float, width_in: float = WIDTH_IN) -> Any:
     return Figure((width_in, height_in), layout="constrained")
 
 

@@ -51,7 +51,7 @@ def _unit(ax: Any, table: pd.DataFrame) -> None:
     for (pre, post, inside, kind), _ in own.groupby(
         ["pre_pool", "post_pool", own.pre_unit == own.post_unit, "kind"]
     ):
-        style = {
+        style: dict[str, Any] = {
             "arrowstyle": "-|>" if kind == "excitatory" else "-[, widthB=0.4, lengthB=0",
             "linestyle": "--" if post in "EI" else "-",
         }

@@ -91,7 +91,7 @@ def _outcome(ax: Any, run: xr.Dataset) -> None:
 
 
 def inspection(run: xr.Dataset, spikes: xr.Dataset | None) -> Figure:
-    fig: Any = figure(2.8 if spikes is None else 8)
+    fig = figure(2.8 if spikes is None else 8)
     bottom = fig
     if spikes is not None:
         top, bottom = fig.subfigures(2, 1, height_ratios=[2.2, 1])

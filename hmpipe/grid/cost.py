@@ -66,7 +66,7 @@ def cost(spec: RunSpec) -> Cost:
     if spec.training is None:
         per_second, synapses = _network(model.tissue, 1, 0)
         trials = len(protocol["targets_hz"]) * len(protocol["first_weights"])
-        simulated_s = 2 * trials * (protocol["duration_s"] + 2 * protocol["measure_s"])
+        simulated_s = 1.2 * trials * (protocol["duration_s"] + 2 * protocol["measure_s"])
     else:
         per_second, synapses = _network(model.tissue, model.units.sensory, model.units.hidden)
         samples = spec.training.samples * length * (spec.experiment != "diagrams") + tests

@@ -68,9 +68,8 @@ class Plan:
         named = {}
         for cell in self._cells:
             complete = not any(self.missing(series) for series in cell.series)
-            named[
-                _current(cell.name, self.folder.cell, lambda p, c=complete: c and is_whole(p))
-            ] = cell  # type: ignore[misc]
+            usable = is_whole if complete else lambda path: False
+            named[_current(cell.name, self.folder.cell, usable)] = cell
         return named
 
     def cells_of(self, targets: Iterable[str]) -> dict[str, Cell]:

@@ -148,7 +148,7 @@ def _on_the_line(
     config = study.config
     for circuit, rule, labels in _conditions(study, config.rules):
         model = study.model(circuit, rule, eta_factor, config.experiments.decoding.phases_factor)
-        fields = {"training": config.training, "data": Line(), "prior": Line()}
+        fields: dict[str, Any] = {"training": config.training, "data": Line(), "prior": Line()}
         yield _series(study, experiment, labels, model=model, protocol=protocol, **fields)
 
 

@@ -139,7 +139,9 @@ def _fit_unit(tissue: Tissue, values: Calibration) -> Calibration:
 
 def calibrate(tissue: Tissue) -> Calibration:
     weight, drive = tissue.neuron.weight_guess, tissue.neuron.drive_guess_mv
-    values = Calibration(*[weight] * 6, drive, 2.4 * drive, 2.1 * drive)
+    values = Calibration(
+        weight, weight, weight, weight, weight, weight, drive, 2.4 * drive, 2.1 * drive
+    )
     values = _fit(tissue, values, ("te", "drive_e"), lambda r: (r["E_clamped"], r["T_clamped"]))
     values = _fit_unit(tissue, values)
     if tissue.cancellation:

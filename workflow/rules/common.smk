@@ -1,4 +1,3 @@
-import shlex
 import sys
 
 from hmpipe.execute.orders import memory_mb, runtime_minutes
@@ -7,7 +6,6 @@ from hmpipe.workflow import Sweep
 # The user's config is merged over config/config.yaml and validated here, before any job is planned.
 SWEEP = Sweep(workflow.config_settings.configfiles, config, workflow.is_main_process)
 EVERYTHING = SWEEP.outputs("report") if SWEEP.targets else []
-JOB = f"exec {shlex.quote(sys.executable)} -m hmpipe.job --parent $PPID"
 
 
 def order(wildcards):

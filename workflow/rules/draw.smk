@@ -15,5 +15,7 @@ for target in SWEEP.targets:
         localrule: True
         conda:
             "../../envs/hmpipe.yaml"
+        params:
+            python=sys.executable,
         shell:
-            "{JOB} draw -- {output.manifest:q}"
+            "exec {params.python:q} -m hmpipe.job --parent $PPID draw -- {output.manifest:q}"

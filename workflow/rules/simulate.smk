@@ -12,8 +12,10 @@ rule calibrate:
     resources:
         mem_mb=job_memory,
         runtime=job_runtime,
+    params:
+        python=sys.executable,
     shell:
-        "{JOB} calibrate -- {output:q}"
+        "exec {params.python:q} -m hmpipe.job --parent $PPID calibrate -- {output:q}"
 
 
 rule simulate:
@@ -30,5 +32,7 @@ rule simulate:
     resources:
         mem_mb=job_memory,
         runtime=job_runtime,
+    params:
+        python=sys.executable,
     shell:
-        "{JOB} --cores {threads} simulate -- {output:q}"
+        "exec {params.python:q} -m hmpipe.job --parent $PPID --cores {threads} simulate -- {output:q}"
