@@ -27,7 +27,7 @@ TINY = {
     "datasets": ["d"],
     "training": {"duration_s": 20},
     "computational": {"phases": 2000},
-    "experiments": {"generative": {"test_samples": 50}},
+    "experiments": {"generative": {"test_samples": 50}, "sample_duration": {"datasets": ["f"]}},
 }
 
 hypothesis.settings.register_profile(

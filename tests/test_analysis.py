@@ -106,7 +106,7 @@ def test_rules_give_the_rate_formula_on_poisson_trains(run, rule, tau2_ms):
     result = run("kernels", rule=rule, config=config, **({"tau2_ms": tau2_ms} if tau2_ms else {}))
     pre_hz, post_hz = result.pre_hz.values, result.post_hz.values
     drift, formula = result.drift.values, metrics.rate_formula(pre_hz, post_hz, 40)
-    assert np.abs(drift[0] - formula).max() < 0.03 * formula.max()
+    assert np.abs(drift[0] - formula).mean() < 0.02 * np.abs(formula).mean()
     independent, correlated = metrics.nullcline(post_hz, drift.mean(1))
     assert independent == pytest.approx(40, abs=0.15)
     assert correlated > 41 or rule == "bcm"

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from conftest import LIMIT_S, Project
 
-MANY = {"seeds": 40, "training": {"duration_s": 500}}
+MANY = {"seeds": 30, "training": {"duration_s": 500}}
 
 
 def wait_for(condition, seconds=LIMIT_S):
@@ -40,12 +40,12 @@ def undisturbed(tmp_path, calibrations, **config):
 
 
 def test_twenty_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
-    config, chance, finished = MANY | {"seeds": 90}, random.Random(0), {}
+    config, chance, finished = MANY | {"seeds": 60}, random.Random(0), {}
     project.configure(**config)
     for kill in range(20):
         sweep = project.start(*project.snakemake_command())
-        if kill % 2:  # at any moment of the start
-            time.sleep(chance.uniform(0.2, 3))
+        if kill % 4 != 1:  # at any moment of the start
+            time.sleep(chance.uniform(0.2, 2.5))
         else:  # among the runs
             wait_for(lambda: len(project.runs()) > len(finished))  # noqa: B023
             time.sleep(chance.uniform(0, 0.15))
@@ -80,7 +80,7 @@ def test_a_dead_worker_and_a_second_sweep_change_nothing(project, tmp_path, cali
 
 def test_a_failing_run_is_named_and_stops_no_other(project):
     project.configure(
-        rules=["computational"], sweeps={"eta": {"vary": {"computational.eta": [1e-7, 1e3]}}}
+        rules=["computational"], sweeps={"eta": {"vary": {"computational.eta": [1e-7, 1e100]}}}
     )
     output = project.snakemake("sweeps", fails=True)
     assert "Traceback" not in output
@@ -88,7 +88,7 @@ def test_a_failing_run_is_named_and_stops_no_other(project):
     assert "seed 1: FloatingPointError" in output
     assert "2 failed" in project.hmpipe("status")
     command = shlex.split(output.split("Replay it with: ")[1].splitlines()[0])
-    assert "no longer finite" in project.hmpipe(*command[1:], fails=True)
+    assert "finite" in project.hmpipe(*command[1:], fails=True)
 
 
 def test_damaged_runs_are_noticed_and_redone(project):

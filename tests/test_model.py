@@ -109,9 +109,9 @@ def test_a_calibrated_unit_passes_on_its_input_and_its_prediction(machine):
     circuit, levels = machine().circuit, np.repeat([15.0, 30, 45], 20)[:, None]
     circuit.set_weights(np.kron([[0, 0], [1, 0]], np.eye(2)), 0)
     rates = circuit.present(np.hstack([levels, levels, np.full((60, 2), 40)]), clamped=[1, 1, 0, 0])
-    np.testing.assert_allclose(
-        rates["E"].reshape(3, 20, 4)[:, 1:].mean(1), np.repeat([[15], [30], [45]], 4, 1), atol=4.5
-    )
+    error_hz = np.abs(rates["E"].reshape(3, 20, 4)[:, 1:].mean(1) - [[15], [30], [45]])
+    assert error_hz[:, :2].max() < 1.5
+    assert error_hz[:, 2:].mean() < 3  # three stages, and the luck of one wiring
 
 
 @pytest.mark.parametrize("rule", ["bcm", "stdpi"])

@@ -62,10 +62,10 @@ def test_only_what_is_new_is_simulated(project):
 
     project.configure(rules=["bcm", "stdpi"], results_dir="moved here")
     kept = project.runs()
-    assert "10 unused runs" in project.hmpipe("gc")
+    assert "8 unused runs" in project.hmpipe("gc")
     assert project.runs() == kept
     project.hmpipe("gc", "--delete")
-    assert (len(project.runs()), plan(project)["to_run"]) == (8, 0)
+    assert (len(project.runs()), plan(project)["to_run"]) == (10, 0)  # The τ2 sweep uses two.
 
 
 def test_code_counts_less_its_comments(project, tmp_path):

@@ -12,7 +12,7 @@ from hmpipe.grid.targets import TARGETS
 
 pytestmark = pytest.mark.xdist_group("whole")
 SILENT = {
-    "fixed": {"datasets": "d", "rules": "bcm"},
+    "fixed": {"datasets": "f", "rules": "bcm"},
     "vary": {"circuit.prior_scale": [0.001, 0.7]},
 }
 CONFIG = {
@@ -25,8 +25,8 @@ CONFIG = {
         "delta_rule": {"targets_hz": [20, 40], "first_weights": [0.5, 1], "duration_s": 5},
         "kernels": {"duration_s": 5},
         "reward": {"ratios": [1, 4], "test_samples": 50},
-        "sample_duration": {"shorter_ms": [250], "datasets": ["d"]},
-        "ablation": {"circuit": "mine", "datasets": ["d"]},
+        "sample_duration": {"shorter_ms": [250], "datasets": ["f"]},
+        "ablation": {"circuit": "mine", "datasets": ["f"]},
     },
     "sweeps": {
         "silent": SILENT,

@@ -1,4 +1,4 @@
-# Izhikevich's (2003) regular-spiking neuron, with a weaker reset of u so that it reaches 100 Hz.
+# The neuron of Izhikevich (2003), with a fast recovery variable, so that its rate follows its input.
 equations: |
   dv/dt = (0.04*v**2/mV + 5*v + 140*mV - u + input)/ms : volt
   du/dt = a*(b*v - u) : volt
@@ -11,12 +11,12 @@ reset: |
   u += d
 initial: {v: -65*mV, u: -13*mV}
 parameters:
-  a: 0.02/ms
+  a: 0.1/ms
   b: 0.2
-  d: 4*mV
+  d: 8*mV
   coupling: 0.5
   E_e: 0*mV
   E_i: -80*mV
 decays_ms: {tau_e: 5, tau_i: 10}
-weight_guess: 1.5
-drive_guess_mv: 4
+weight_guess: 1.2
+drive_guess_mv: 5

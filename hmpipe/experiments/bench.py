@@ -114,12 +114,9 @@ class History:
             return record
         rates = single([np.full_like(self._rates[-1], np.nan), *self._rates[1:]])
         record["pool_rates_hz"] = ("progress", "phase", "pool", "target"), rates, HZ
-        settled = rates[len(rates) // 2 :]
-        by_pool = np.nanmean(settled.reshape(-1, len(POOLS), len(self._units)), axis=0)
-        record.attrs["summary"] |= {
-            "lowest_pool_hz": float(by_pool.min()),
-            "highest_pool_hz": float(by_pool.max()),
-        }
+        settled = np.ma.masked_invalid(rates[len(rates) // 2 :]).mean(0)
+        extremes = {"lowest_pool_hz": settled.min(), "highest_pool_hz": settled.max()}
+        record.attrs["summary"] |= {name: float(rate) for name, rate in extremes.items()}
         return record.assign_coords(phase=["wake", "sleep"], pool=list(POOLS))
 
 
