@@ -18,6 +18,9 @@ class DelayLine:
         if self.uniform:
             self.steps = wanted
 
+    def get_capsule(self) -> None:
+        """From 2.10, Brian2 asks for a pointer to hand to compiled code, of which it runs none here."""
+
     def ring(self, words: int) -> np.ndarray:
         if len(self._ring) != (self.steps + 1) * words:
             self._ring = np.zeros((self.steps + 1) * words, np.int64)
