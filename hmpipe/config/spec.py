@@ -29,6 +29,11 @@ class Tissue(Frozen):
     anatomy: Anatomy
     cancellation: float
 
+    @property
+    def as_calibrated(self) -> "Tissue":
+        """Both engines use one calibration, so that they run the same network. The fast one makes it."""
+        return self.model_copy(update={"engine": "fused"})
+
 
 class Homeostasis(Frozen):
     scaling_rate: float

@@ -68,7 +68,7 @@ def cell_order(plan: Plan, cell: Cell) -> dict[str, Any]:
 
 def calibration_order(tissue: Tissue) -> dict[str, Any]:
     return {
-        "tissue": tissue.model_dump(mode="json"),
+        "tissue": tissue.as_calibrated.model_dump(mode="json"),
         "fingerprint": fingerprint(),
         **_resources(calibration_seconds(tissue), 1, 450 + 0.01 * tissue.anatomy.pool_size**2),
     }

@@ -34,7 +34,7 @@ def _machine() -> dict[str, object]:
 @functools.cache
 def calibration_for(tissue: Tissue) -> dict[str, float]:
     with _ONE_AT_A_TIME:
-        return dataclasses.asdict(calibrate(tissue))
+        return dataclasses.asdict(calibrate(tissue.as_calibrated))
 
 
 def simulate(

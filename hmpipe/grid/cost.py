@@ -9,7 +9,7 @@ SYNAPSE_SECOND_S = 1.25e-8
 PHASE_S = 1.5e-7
 RUN_OVERHEAD_S = 0.03
 STANDALONE_SLOWDOWN = 25
-STANDALONE_BUILD_S = 90
+STANDALONE_BUILD_S = 45
 CALIBRATION_SIMULATED_S = 50_000
 
 
@@ -41,9 +41,8 @@ def start_seconds(spec: RunSpec) -> float:
 
 
 def calibration_seconds(tissue: Tissue) -> float:
-    return 5 + _network(tissue, 2, 2)[0] * CALIBRATION_SIMULATED_S * min(
-        1, 20 / tissue.anatomy.pool_size + 0.1
-    )
+    wirings = max(0.2, 16 / tissue.anatomy.pool_size)  # relative to the usual number
+    return 5 + _network(tissue.as_calibrated, 2, 2)[0] * CALIBRATION_SIMULATED_S * wirings
 
 
 def cost(spec: RunSpec) -> Cost:

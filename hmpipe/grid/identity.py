@@ -71,8 +71,8 @@ def code_in(folders: Iterable[str]) -> str:
     return digest([_read(p)[0] if p.suffix == ".py" else p.read_text("utf-8") for p in paths])
 
 
-def calibration_code(tissue: Tissue) -> dict[str, str]:
-    return code_of("hmpipe.model.calibration", f"hmpipe.engines.{tissue.engine}")
+def calibration_code() -> dict[str, str]:
+    return code_of("hmpipe.model.calibration", "hmpipe.engines.fused")
 
 
 def run_code(spec: RunSpec) -> dict[str, str]:
@@ -81,7 +81,8 @@ def run_code(spec: RunSpec) -> dict[str, str]:
         return protocol | code_of("hmpipe.model.computational")
     if isinstance(model, Plasticity):
         return protocol | code_of(f"hmpipe.engines.{model.engine}")
-    return protocol | code_of("hmpipe.model.spiking") | calibration_code(model.tissue)
+    engine = f"hmpipe.engines.{model.tissue.engine}"
+    return protocol | code_of("hmpipe.model.spiking", engine) | calibration_code()
 
 
 def series_key(spec: RunSpec) -> str:
@@ -90,4 +91,4 @@ def series_key(spec: RunSpec) -> str:
 
 
 def calibration_key(tissue: Tissue) -> str:
-    return digest([tissue.model_dump(mode="json"), calibration_code(tissue)])
+    return digest([tissue.as_calibrated.model_dump(mode="json"), calibration_code()])
