@@ -9,7 +9,7 @@ import pandas as pd
 
 from hmpipe.analysis.claims import CLAIMS
 from hmpipe.analysis.published import TOLERANCE, Tables, numbers
-from hmpipe.analysis.verdicts import VERDICTS, Estimate, describe, mean_of
+from hmpipe.analysis.verdicts import NOT_REPRODUCED, VERDICTS, Estimate, describe, mean_of
 
 COLUMNS = [
     "claim",
@@ -48,7 +48,9 @@ def _rows(tables: Tables) -> Iterator[dict[str, Any]]:
         row = _row(
             number.name, "number", number.ours, number.published - margin, number.published + margin
         )
-        yield row | {"published": number.published, "note": number.note}
+        side = "lower" if number.ours.measured < number.published else "higher"
+        differs = f"Ours is {side}. " * (row["verdict"] == NOT_REPRODUCED)
+        yield row | {"published": number.published, "note": differs + number.note}
     for index, (claim, make_parts) in enumerate(CLAIMS.items(), start=1):
         parts = [
             _row(f"{index}{letter}. {part.name}", "part", mean_of(part.values), part.low, part.high)

@@ -42,7 +42,10 @@ def sweep(results: Results, table: pd.DataFrame) -> pd.DataFrame:
         if key not in (first, *others) and table[key].nunique() > 1
     ]
     names = [
-        ", ".join(f"{key} = {value}" for key, value in zip(lines, row, strict=True))
+        ", ".join(
+            f"{key} = {value:g}" if isinstance(value, float) else f"{key} = {value}"
+            for key, value in zip(lines, row, strict=True)
+        )
         for row in table[lines].to_numpy()
     ]
     plain = pd.DataFrame(

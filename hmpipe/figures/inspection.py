@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hmpipe.datasets.bins import histogram
-from hmpipe.figures.common import colour, figure
+from hmpipe.figures.common import figure
 
 BIN_S = 0.05
 
@@ -24,8 +24,10 @@ def _raster(raster: Any, rates: Any, spikes: xr.Dataset) -> None:
         raster.plot(
             own.time_s,
             position + own.neuron / neurons,
-            ",",
-            color=colour("", position),
+            ".",
+            markersize=1,
+            markeredgewidth=0,
+            color=f"C{position}",
             rasterized=True,
         )
         for ax, unit in zip(rates, spikes.attrs["shown_units"].values(), strict=False):
@@ -35,7 +37,7 @@ def _raster(raster: Any, rates: Any, spikes: xr.Dataset) -> None:
                     counts / size / BIN_S,
                     edges,
                     baseline=None,
-                    color=colour("", position),
+                    color=f"C{position}",
                     label=pool,
                 )
     raster.set_yticks(np.arange(len(pools)) + 0.5, list(pools))

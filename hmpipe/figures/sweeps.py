@@ -12,10 +12,17 @@ def sweep(table: pd.DataFrame) -> Drawn:
     fig = figure(2.9, min(7.2, 1.4 + 2.6 * len(rules)))
     axes = fig.subplots(1, len(rules), sharey=True, squeeze=False)[0]
     for ax, rule in zip(axes, rules, strict=True):
-        curves(ax, panel(table, rule), legend=ax is axes[0], title=named(rule))
+        curves(ax, panel(table, rule), legend=False, title=named(rule))
         if numeric and table.x.min() > 0 and table.x.max() >= 20 * table.x.min():
             log_axis(ax, sorted(table.x.unique()))
     axes[0].set_ylabel(measure)
+    if table.series.nunique() > 1:
+        lines = {
+            label: line
+            for ax in axes
+            for line, label in zip(*ax.get_legend_handles_labels(), strict=True)
+        }
+        fig.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=2)
     fig.supxlabel(key, fontsize=8)
     return (
         fig,
