@@ -35,6 +35,8 @@ circuit_definitions:
     connection_probability: {between_layers: 0.7}
     idle_hz: 30
     first_weights: {same_index: 0.3, other_index: 0.15, bias_hz: 16.5}
+    first_weights_by_rule:
+      bcm: {same_index: 0.16, other_index: 0.1, bias_hz: 22.2}
     prior_scale: 1.1
     stdpi_prior_factor: 1
     mechanisms:

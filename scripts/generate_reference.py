@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hmpipe.config.circuit import FirstWeights
 from hmpipe.config.data import Component, Dataset
 from hmpipe.config.root import Config, Sweep
 from hmpipe.grid.study import Study
@@ -29,7 +30,12 @@ def leaves(model: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, str, 
 def shown(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(shown, value))
-    if isinstance(value, dict | None):
+    if isinstance(value, dict):
+        entries = [
+            (name, entry) for name, entry in value.items() if isinstance(entry, FirstWeights)
+        ]
+        return "; ".join(f"{name}: {shown(tuple(dict(entry).values()))}" for name, entry in entries)
+    if value is None:
         return ""
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
 

@@ -51,7 +51,7 @@ class Project:
     def configure(self, **changes):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(merged(TINY, changes)))
 
-    def start(self, *command, **options):
+    def start(self, *command):
         return subprocess.Popen(
             [str(part) for part in command],
             cwd=self.folder,
@@ -60,7 +60,8 @@ class Project:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
-            **options,
+            # A shell that starts tests in the background has them ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def finish(self, process, fails=False):

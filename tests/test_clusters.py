@@ -50,6 +50,7 @@ def start_worker(scheduler, project, tmp_path):
             "1",
         ]
         command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--no-nanny"]
+        command += ["--preload", "hmpipe.execute.run"]  # Importing may take longer than the limit.
         if (
             subprocess.run(["sh", "-c", "unshare --mount true"], capture_output=True).returncode
             == 0

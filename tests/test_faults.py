@@ -12,7 +12,7 @@ import psutil
 import pytest
 from conftest import LIMIT_S, Project
 
-MANY = {"seeds": 30, "training": {"duration_s": 500}}
+MANY = {"seeds": 30, "training": {"duration_s": 1000}}
 
 
 def wait_for(condition, seconds=LIMIT_S):
@@ -40,19 +40,19 @@ def undisturbed(tmp_path, calibrations, **config):
 
 
 def test_twenty_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
-    config, chance, finished = MANY | {"seeds": 60}, random.Random(0), {}
+    config, chance, finished = MANY | {"seeds": 50}, random.Random(0), {}
     project.configure(**config)
     for kill in range(20):
         sweep = project.start(*project.snakemake_command())
-        if kill % 4 != 1:  # at any moment of the start
+        ways = [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL)]
+        if kill % 3:  # at any moment of the start
             time.sleep(chance.uniform(0.2, 2.5))
         else:  # among the runs
             wait_for(lambda: len(project.runs()) > len(finished))  # noqa: B023
             time.sleep(chance.uniform(0, 0.15))
+            ways.append((os.killpg, signal.SIGINT))
         assert sweep.poll() is None
-        others = family(sweep)
-        how = [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)]
-        send, sign = how[kill % 3]
+        others, (send, sign) = family(sweep), ways[kill // 3 % len(ways)]
         send(sweep.pid, sign)
         project.finish(sweep, fails=True)
         wait_for(lambda: not any(map(is_alive, others)), 20)  # noqa: B023

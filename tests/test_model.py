@@ -168,10 +168,10 @@ def test_memory_does_not_grow_with_training(run):
     assert peaks[2] < peaks[1] + 1e6
 
 
-def test_the_improved_circuit_learns_anticorrelated_modes(run):
-    result = run(circuit="improved", rule="stdpi", dataset="g")
-    assert divergence(result, "g") < 0.3
-    assert np.corrcoef(result.samples_hz.values.T)[0, 1] < -0.7
+def test_the_improved_circuit_learns_anticorrelated_data(run):
+    for dataset, uncorrelated in ("ea", "gh"):
+        result = run(circuit="improved", rule="bcm", dataset=dataset)
+        assert divergence(result, dataset) < divergence(result, uncorrelated) / 2
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,9 @@ class Circuit(Anatomy):
         1e-6, "assumed", "η in s², for weights summed over a pool; 0 turns learning off", ge=0
     )
     first_weights: FirstWeights = FirstWeights()
+    first_weights_by_rule: dict[Name, FirstWeights] = parameter(
+        {}, "assumed", "First weights that take the place of those above under some rules"
+    )
     prior_scale: Real = parameter(
         0.7, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )

@@ -129,6 +129,8 @@ class Config(Frozen):
         ]
         for name, circuit in self.circuit_definitions.items():
             uses.append((f"circuit_definitions.{name}.neuron", [circuit.neuron], neurons))
+            key = f"circuit_definitions.{name}.first_weights_by_rule"
+            uses.append((key, circuit.first_weights_by_rule, [*rules, *self.rule_definitions]))
         for name, dataset in self.dataset_definitions.items():
             uses.append((f"dataset_definitions.{name}.prior", [dataset.prior], self.all_priors))
         for key, names, known in uses:

@@ -152,7 +152,7 @@ class Study:
             units=chosen.units,
             tau2_ms=tau2_ms and tau2_ms * stretch,
             eta=(eta * schedule[0], eta * schedule[1]),
-            first_weights=chosen.first_weights,
+            first_weights=chosen.first_weights_by_rule.get(rule, chosen.first_weights),
             homeostasis=homeostasis if on.synaptic_scaling or on.spread_matching else None,
         )
 
