@@ -70,6 +70,7 @@ def quieten_brian() -> None:
     brian2.BrianLogger.initialize()
     # It cannot see that one neuron's synapses never write to the same variable in a way that matters.
     brian2.BrianLogger.suppress_hierarchy("brian2.codegen.generators.base")
+    brian2.BrianLogger.suppress_name("overwritten_env_var")  # each standalone run's seed
 
 
 def root_cause(error: BaseException) -> str:
