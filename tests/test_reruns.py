@@ -36,6 +36,11 @@ def test_only_what_is_new_is_simulated(project):
         "generative", "--config", "tau2_ms=2e1", "rules=[stdpi,bcm]", cores=1
     )
 
+    arrays = project.arrays()
+    shutil.rmtree(project.results / "cells")
+    assert not new_runs(project)
+    assert project.arrays().equals(arrays)
+
     shutil.rmtree(project.folder / ".snakemake")
     project.configure(rules=["bcm", "stdpi"], seeds=3)
     assert plan(project)["reasons"] == {"new seeds, or runs that were interrupted or deleted": 4}

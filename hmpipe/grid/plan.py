@@ -122,7 +122,9 @@ class Plan:
                     if key not in ("results_dir", "cluster")
                 }
             name = f"{target}-{digest([code, {**content, 'config': shown}])}"
-            found[target] = _current(name, self.folder.manifest, read_json), content
+            stacked = all(self.folder.cell(cell).exists() for cell in self.cells_of([target]))
+            usable = read_json if stacked else lambda path: False
+            found[target] = _current(name, self.folder.manifest, usable), content
         return found
 
     def _listing(self, target: str) -> list[dict[str, Any]]:
