@@ -8,12 +8,12 @@ from pathlib import Path
 from hmpipe.cli.options import plan_for
 from hmpipe.grid.plan import Plan
 from hmpipe.grid.series import title
-from hmpipe.store.folder import PARTIAL, SUFFIX, read_json
+from hmpipe.store.folder import FAILED, PARTIAL, SUFFIX, read_json
 from hmpipe.store.recordings import digests
 
 OURS = (
     f"runs/*/*/*{SUFFIX}",
-    "runs/*/*/*.failed",
+    f"runs/*/*/*{FAILED}",
     "runs/*/*/series.json",
     f"cells/*{SUFFIX}",
     "data/*.npz",
@@ -33,9 +33,8 @@ def unused(plan: Plan) -> list[Path]:
             folder.description(*place),
             *(name(*place, seed) for name in (folder.run, folder.failure) for seed in series.seeds),
         }
-    for manifest in filter(
-        None, map(read_json, folder.manifests("*"))
-    ):  # The figures on show need theirs.
+    # The figures on show keep their cells and data, whatever config drew them.
+    for manifest in filter(None, map(read_json, folder.manifests("*"))):
         for entry in manifest["series"]:
             used |= {
                 *map(folder.cell, entry["cells"]),

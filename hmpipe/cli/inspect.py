@@ -11,7 +11,7 @@ from hmpipe.execute.run import quieten_brian, root_cause
 from hmpipe.figures.common import set_style
 from hmpipe.figures.inspection import inspection
 from hmpipe.grid.identity import run_code, series_key
-from hmpipe.store.folder import SUFFIX, Folder, StoreError, read_json
+from hmpipe.store.folder import FAILED, SUFFIX, Folder, StoreError, read_json
 from hmpipe.store.recordings import digests, read_rows
 from hmpipe.store.zarr_zip import read
 
@@ -33,7 +33,7 @@ def main(arguments: Namespace) -> None:
     stored = read(path) if path.exists() else None
     if stored is not None:
         described, code = stored.attrs["spec"], stored.attrs["provenance"]["code"]
-    elif path.with_name(f"{seed}.failed").exists():
+    elif path.with_name(f"{seed}{FAILED}").exists():
         series = read_json(path.with_name("series.json"))
         described, code = series["spec"] | {"seed": int(seed)}, series["code"]
     else:

@@ -6,16 +6,16 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from hmpipe.cli.options import overrides, plan_for
+from hmpipe.cli.options import overrides
 from hmpipe.config.load import read_yaml
+from hmpipe.grid.study import Study
 from hmpipe.grid.targets import needed_by
 from hmpipe.paths import BUNDLED
 
 
 def main(arguments: Namespace) -> None:
-    needed_by(
-        arguments.target, plan_for(arguments).study
-    )  # Our messages are shorter than Snakemake's.
+    # Snakemake would report an unreadable file or an unknown target at much greater length.
+    needed_by(arguments.target, Study.load(arguments.configfile, overrides(arguments)))
     workflow = BUNDLED / "workflow"
     command = [
         sys.executable,

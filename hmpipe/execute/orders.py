@@ -6,7 +6,7 @@ from typing import Any
 from hmpipe.config.spec import Tissue
 from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.grid.cells import Cell
-from hmpipe.grid.cost import calibration_seconds, cost, start_seconds
+from hmpipe.grid.cost import calibration_cost, cost, start_seconds
 from hmpipe.grid.plan import Plan
 from hmpipe.grid.reasons import describe
 from hmpipe.store.recordings import digests
@@ -67,8 +67,9 @@ def cell_order(plan: Plan, cell: Cell) -> dict[str, Any]:
 
 
 def calibration_order(tissue: Tissue) -> dict[str, Any]:
+    estimated = calibration_cost(tissue)
     return {
         "tissue": tissue.as_calibrated.model_dump(mode="json"),
         "fingerprint": fingerprint(),
-        **_resources(calibration_seconds(tissue), 1, 450 + 0.01 * tissue.anatomy.pool_size**2),
+        **_resources(estimated.seconds, 1, estimated.memory_mb),
     }

@@ -1,4 +1,4 @@
-"""Replay a run, and record the spikes around its last wake/sleep switch."""
+"""Replay a run, and record the spikes around a wake/sleep switch near its end."""
 
 from dataclasses import dataclass, replace
 
@@ -12,8 +12,8 @@ from hmpipe.engines.base import State
 from hmpipe.execute.run import simulate
 from hmpipe.model.circuit import Circuit
 from hmpipe.model.network import Structure, build
+from hmpipe.model.wiring import POOLS
 
-POOLS = "TBMOEI"
 SAMPLES_EACH_SIDE = 4
 
 

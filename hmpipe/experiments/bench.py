@@ -11,7 +11,7 @@ import xarray as xr
 from hmpipe.config.data import Line
 from hmpipe.config.spec import ComputationalModel, RunSpec, SpikingModel
 from hmpipe.datasets.sampling import Rows, on_line, sampler
-from hmpipe.model.machine import POOLS, Machine, Sources
+from hmpipe.model.machine import MEASURED_POOLS, Machine, Sources
 
 CHECKPOINTS = 20
 HZ = {"units": "Hz"}
@@ -117,7 +117,7 @@ class History:
         settled = np.ma.masked_invalid(rates[len(rates) // 2 :]).mean(0)
         extremes = {"lowest_pool_hz": settled.min(), "highest_pool_hz": settled.max()}
         record.attrs["summary"] |= {name: float(rate) for name, rate in extremes.items()}
-        return record.assign_coords(phase=["wake", "sleep"], pool=list(POOLS))
+        return record.assign_coords(phase=["wake", "sleep"], pool=list(MEASURED_POOLS))
 
 
 def recognition_test(bench: Bench) -> xr.Dataset:

@@ -37,9 +37,8 @@ def run(bench: Bench) -> xr.Dataset:
         max(1, round(protocol[key] / sample_s)) for key in ("measure_s", "duration_s")
     )
     # Each trial opens with two samples in which the last one's rates die away.
-    eta = np.pad(annealed(model.eta, np.arange(learning) / learning), (2 + measured, measured))[
-        :, None
-    ]
+    learning_eta = annealed(model.eta, np.arange(learning) / learning)
+    eta = np.pad(learning_eta, (2 + measured, measured))[:, None]
     targets, firsts = np.array(protocol["targets_hz"]), np.array(protocol["first_weights"])
     traced = (len(targets) * 4 // 5, int(np.abs(firsts - 1).argmin()))
     stops = np.unique(np.linspace(0, learning, TRACE_POINTS + 1).round().astype(int))

@@ -4,9 +4,8 @@ import numpy as np
 import xarray as xr
 
 from hmpipe.experiments.bench import HZ, Bench, single
-from hmpipe.model.wiring import wire
+from hmpipe.model.wiring import POOLS, wire
 
-POOLS = "TBMOEI"
 MOST_NEURONS = 32  # of each pool, in the picture of the wiring
 
 

@@ -8,8 +8,9 @@ from matplotlib.patches import FancyArrowPatch
 
 from hmpipe.figures.common import Drawn, colour, figure, letter, panel
 
-POOLS, INHIBITORY = "TBMOEI", "BMI"
+INHIBITORY = "BMI"
 PLACES = {"T": (0, 1), "B": (1.0, -0.9), "M": (1, 0), "O": (2, 0), "E": (3.2, 1.0), "I": (3.2, 0.0)}
+POOLS = list(PLACES)
 OTHER_LAYER = {"E": (-0.3, 0.1), "I": (-0.3, -0.7)}
 KINDS = ("excitatory", "inhibitory", "plastic inhibitory")
 SHADES = {"wake": "#fdf3d7", "sleep": "#dfe7f5", "test": "#e8e8e8"}
@@ -107,9 +108,7 @@ def circuit(table: pd.DataFrame) -> Drawn:
         (matrix.xaxis, matrix.axvline, "Source"),
         (matrix.yaxis, matrix.axhline, "Target"),
     ):
-        axis.set_ticks(
-            [k + 0.5 for k in range(blocks)], list(POOLS) * len(units), minor=True, fontsize=6
-        )
+        axis.set_ticks([k + 0.5 for k in range(blocks)], POOLS * len(units), minor=True, fontsize=6)
         axis.set_ticks([(k + 0.5) * len(POOLS) for k in range(len(units))], units)
         axis.set_tick_params(length=0, pad=12)
         axis.set_tick_params(which="minor", length=0, pad=2)

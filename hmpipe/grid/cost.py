@@ -8,16 +8,19 @@ NEURON_STEP_S = 1.2e-10
 SYNAPSE_SECOND_S = 1.25e-8
 PHASE_S = 1.5e-7
 RUN_OVERHEAD_S = 0.03
+FUSED_START_S = 5
 STANDALONE_SLOWDOWN = 25
 STANDALONE_BUILD_S = 45
 CALIBRATION_SIMULATED_S = 50_000
+WORKER_MB = 450
+SYNAPSE_MB = 2e-4
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
     disk_bytes: float
-    memory_mb: float = 450
+    memory_mb: float = WORKER_MB
 
 
 def _network(tissue: Tissue, sensory: int, hidden: int) -> tuple[float, float]:
@@ -37,12 +40,14 @@ def _network(tissue: Tissue, sensory: int, hidden: int) -> tuple[float, float]:
 def start_seconds(spec: RunSpec) -> float:
     """What a worker spends before its first run of this kind."""
     model = spec.tissue or spec.model
-    return STANDALONE_BUILD_S if getattr(model, "engine", "") == "cpp_standalone" else 5
+    return STANDALONE_BUILD_S if getattr(model, "engine", "") == "cpp_standalone" else FUSED_START_S
 
 
-def calibration_seconds(tissue: Tissue) -> float:
+def calibration_cost(tissue: Tissue) -> Cost:
     wirings = max(0.2, 16 / tissue.anatomy.pool_size)  # relative to the usual number
-    return 5 + _network(tissue.as_calibrated, 2, 2)[0] * CALIBRATION_SIMULATED_S * wirings
+    per_second, synapses = _network(tissue.as_calibrated, 2, 2)
+    seconds = FUSED_START_S + per_second * CALIBRATION_SIMULATED_S * wirings
+    return Cost(seconds, 0, WORKER_MB + synapses * SYNAPSE_MB)
 
 
 def cost(spec: RunSpec) -> Cost:
@@ -70,4 +75,4 @@ def cost(spec: RunSpec) -> Cost:
         per_second, synapses = _network(model.tissue, model.units.sensory, model.units.hidden)
         samples = spec.training.samples * length * (spec.experiment != "diagrams") + tests
         simulated_s = samples * spec.training.sample_ms / 1000
-    return Cost(RUN_OVERHEAD_S + per_second * simulated_s, disk, 450 + synapses * 2e-4)
+    return Cost(RUN_OVERHEAD_S + per_second * simulated_s, disk, WORKER_MB + synapses * SYNAPSE_MB)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hmpipe.grid.cells import Cell
-from hmpipe.grid.cost import calibration_seconds, cost
+from hmpipe.grid.cost import calibration_cost, cost
 from hmpipe.grid.plan import Plan
 from hmpipe.grid.reasons import Reasons
 
@@ -25,10 +25,9 @@ def estimate(plan: Plan, cells: Iterable[Cell], reasons: Reasons | None = None) 
         if missing and series.spec.tissue:
             tissues.add(series.spec.tissue)
         if missing and reasons:
-            general = reasons.why_series(series)
-            why.update(reasons.why(series, seed) or general for seed in missing)
+            why.update(reasons.why(series, missing))
     seconds += sum(
-        calibration_seconds(t)
+        calibration_cost(t).seconds
         for t in tissues
         if not plan.folder.calibration(plan.calibrations[t]).exists()
     )

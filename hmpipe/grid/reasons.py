@@ -1,12 +1,12 @@
 """Why a run is to be simulated, found by comparing it with the nearest one that is stored."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hmpipe.grid.identity import run_code
 from hmpipe.grid.series import Series
-from hmpipe.store.folder import SUFFIX, Folder, read_json
+from hmpipe.store.folder import FAILED, SUFFIX, Folder, read_json
 
 SHOWN = 3
 GRID_LABELS = ("circuit", "rule", "dataset", "group", "ratio")
@@ -58,18 +58,21 @@ class Reasons:
                 )
         return found
 
-    def why(self, series: Series, seed: int) -> str:
-        experiment, folder = series.spec.experiment, self._folder
-        if folder.run(experiment, series.key, seed).exists():
-            return "the stored file is damaged"
-        if folder.failure(experiment, series.key, seed).exists():
-            return "it failed before"
-        return ""
+    def why(self, series: Series, seeds: Iterable[int]) -> Iterator[str]:
+        """A reason for each of these missing runs."""
+        files = {p.name for p in self._folder.series(series.spec.experiment, series.key).glob("*")}
+        if any(name.endswith(SUFFIX) for name in files):
+            general = "new seeds, or runs that were interrupted or deleted"
+        else:
+            general = self._what_changed(series)
+        for seed in seeds:
+            if f"{seed}{SUFFIX}" in files:
+                yield "the stored file is damaged"
+            else:
+                yield "it failed before" if f"{seed}{FAILED}" in files else general
 
-    def why_series(self, series: Series) -> str:
+    def _what_changed(self, series: Series) -> str:
         experiment = series.spec.experiment
-        if any(self._folder.series(experiment, series.key).glob(f"*{SUFFIX}")):
-            return "new seeds, or runs that were interrupted or deleted"
         place = (experiment, *map(series.labels.get, GRID_LABELS))
         if place not in self._stored:
             for position, label in enumerate(GRID_LABELS, start=1):

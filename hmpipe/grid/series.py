@@ -96,9 +96,8 @@ def delta_rule(study: Study) -> Iterator[Series]:
     protocol = study.config.experiments.delta_rule
     for circuit, rule, labels in _conditions(study, study.spiking_rules):
         model = study.spiking_model(circuit, rule, protocol.eta_factor)
-        model = model.model_copy(
-            update={"units": Units(), "homeostasis": None}
-        )  # It has no E or I.
+        # The isolated unit has no layers, and no E or I neurons to adapt.
+        model = model.model_copy(update={"units": Units(), "homeostasis": None})
         yield _series(
             study,
             "delta_rule",
@@ -113,9 +112,8 @@ def kernels(study: Study) -> Iterator[Series]:
     for circuit, rule, labels in _conditions(study, study.spiking_rules):
         swept = {labels["tau2_ms"], *protocol.extreme_tau2_ms} if labels["tau2_ms"] else set()
         for tau2_ms in sorted(swept) or [None]:
-            model = (study.varied({"tau2_ms": tau2_ms}) if tau2_ms else study).spiking_model(
-                circuit, rule
-            )
+            point = study.varied({"tau2_ms": tau2_ms}) if tau2_ms else study
+            model = point.spiking_model(circuit, rule)
             anatomy = model.tissue.anatomy
             plasticity = Plasticity(
                 engine=config.engine,

@@ -22,13 +22,9 @@ def _normalised(study: Study, key: str) -> Any:
     value["circuit"] = value["circuit_definitions"][config.circuits[0]]
     for part in key.split("."):
         value = value[part]
-    return (
-        ", ".join(map(str, value))
-        if isinstance(value, list)
-        else value
-        if not isinstance(value, dict)
-        else str(value)
-    )
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return str(value) if isinstance(value, dict) else value
 
 
 def _sweep(study: Study, name: str, sweep: Sweep) -> Iterator[Series]:

@@ -57,17 +57,12 @@ class ComputationalMachine(Machine):
         self._loop_seconds = 0.0
 
     def _present(self, awake: np.ndarray, sensory_hz: np.ndarray, eta: float) -> np.ndarray:
-        n, asleep = self.model.units.sensory, ~awake
+        sensory, hidden = slice(0, self.model.units.sensory), slice(self.model.units.sensory, -1)
         started = time.thread_time()
         values = np.full((len(awake), len(self._is_sensory) + 1), self.model.bias_pool_hz)
         for rows, clamped, free, given in [
-            (np.flatnonzero(awake), slice(0, n), slice(n, -1), sensory_hz),
-            (
-                np.flatnonzero(asleep),
-                slice(n, -1),
-                slice(0, n),
-                self.sources.prior(int(asleep.sum())),
-            ),
+            (np.flatnonzero(awake), sensory, hidden, sensory_hz),
+            (np.flatnonzero(~awake), hidden, sensory, self.sources.prior(int((~awake).sum()))),
         ]:
             noise_hz = np.append(self._noise_hz, 0)[free]
             values[rows, clamped] = given
@@ -89,9 +84,8 @@ class ComputationalMachine(Machine):
             self._present(asleep, self.sources.data(0), eta_factor * self.model.eta)
 
     def generate(self, samples: int, sample_ms: float) -> np.ndarray:
-        return self._present(np.zeros(samples, bool), self.sources.data(0), 0.0)[
-            :, self._is_sensory
-        ]
+        values = self._present(np.zeros(samples, bool), self.sources.data(0), 0.0)
+        return values[:, self._is_sensory]
 
     def recognise(self, sensory_hz: np.ndarray) -> np.ndarray:
         return self._present(np.ones(len(sensory_hz), bool), sensory_hz, 0.0)[:, ~self._is_sensory]

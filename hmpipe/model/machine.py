@@ -9,7 +9,7 @@ import numpy as np
 from hmpipe.config.circuit import FirstWeights, Units
 from hmpipe.datasets.sampling import Draw
 
-POOLS = ("M", "O", "E", "I")  # whose rates are kept
+MEASURED_POOLS = "MOEI"
 
 
 @dataclass

@@ -21,6 +21,7 @@ from hmpipe.config.spec import Tissue
 from hmpipe.engines.base import Blueprint
 from hmpipe.model import homeostasis
 from hmpipe.model.equations import constants, neuron_group, plasticity, poisson_group
+from hmpipe.model.machine import MEASURED_POOLS
 from hmpipe.model.wiring import PLASTIC, Architecture, wire
 
 TABLE_ROWS = 500  # samples of input that the network holds at a time
@@ -65,7 +66,7 @@ class Structure:
     @property
     def counted(self) -> str:
         """The pools whose rates are measured."""
-        return "MO" if self.architecture.isolated else "MOEI"
+        return "MO" if self.architecture.isolated else MEASURED_POOLS
 
 
 def build(structure: Structure) -> Blueprint:
@@ -101,11 +102,8 @@ def build(structure: Structure) -> Blueprint:
 
 
 def _pools(structure: Structure, clock: Any, namespace: dict[str, Any]) -> dict[str, Any]:
-    architecture, neuron, rule = (
-        structure.architecture,
-        structure.tissue.neuron,
-        structure.tissue.rule,
-    )
+    architecture, tissue = structure.architecture, structure.tissue
+    neuron, rule = tissue.neuron, tissue.rule
     size = architecture.units * architecture.pool_size
     pools = {
         "T": poisson_group("T", size, POISSON, None, clock, namespace),

@@ -10,7 +10,7 @@ from hmpipe.config.circuit import Training
 from hmpipe.config.spec import SpikingModel
 from hmpipe.engines.base import State
 from hmpipe.model.circuit import Calibration, Circuit
-from hmpipe.model.machine import POOLS, Machine, Sources, first_weights
+from hmpipe.model.machine import MEASURED_POOLS, Machine, Sources, first_weights
 from hmpipe.model.network import TABLE_ROWS, Structure
 from hmpipe.model.wiring import Architecture
 
@@ -74,13 +74,15 @@ class SpikingMachine(Machine):
         return awake, rate_hz, {"clamped": clamped, "eta": eta * clamped, "pace": pace}
 
     def train(self, samples: int) -> np.ndarray:
-        totals = np.zeros((2, len(POOLS), len(self._is_sensory)))
+        totals = np.zeros((2, len(MEASURED_POOLS), len(self._is_sensory)))
         counts, stop = np.zeros(2), self.trained + samples
         for start in range(self.trained, stop, TABLE_ROWS):
             awake, rate_hz, tables = self.schedule(np.arange(start, min(start + TABLE_ROWS, stop)))
             rates = self.circuit.present(rate_hz, **tables)
             phases = np.array([awake, ~awake], float)
-            totals += np.einsum("as,psu->apu", phases, np.array([rates[pool] for pool in POOLS]))
+            totals += np.einsum(
+                "as,psu->apu", phases, np.array([rates[pool] for pool in MEASURED_POOLS])
+            )
             counts += phases.sum(1)
         self.trained = stop
         with np.errstate(invalid="ignore"):  # NaN for a phase that these samples did not include

@@ -11,7 +11,7 @@ import numpy as np
 from hmpipe.config.circuit import ConnectionProbability
 
 WIRING_STREAM = 0
-# Pools are T (target), B (bias), M (mismatch), O (output), E (excitatory) and I (inhibitory).
+POOLS = "TBMOEI"  # target, bias, mismatch, output, excitatory and inhibitory
 WITHIN_UNIT = ("TM", "TO", "MO", "TE", "TI", "OE", "OI")
 BETWEEN_LAYERS = ("EM", "IM")
 PLASTIC = ("IM", "BM")

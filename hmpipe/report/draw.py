@@ -68,9 +68,8 @@ def _experiment(folder: Folder, order: dict[str, Any]) -> dict[str, Any]:
         ]
     for figure in order["figures"]:
         name, about = figure["name"], dict(figure["about"])
-        focus = (
-            {"rule": about.pop("rule")} if "rule" in about else {}
-        )  # Other rules are shown beside it.
+        # A figure about one rule shows the others beside it, so it gets their runs too.
+        focus = {"rule": about.pop("rule")} if "rule" in about else {}
         own = None if runs is None else runs[(runs[list(about)] == pd.Series(about)).all(axis=1)]
         table = getattr(analysis, figure["kind"])(results.where(**about), own, **focus)
         write_table(folder, name, table)
@@ -84,39 +83,31 @@ def _experiment(folder: Folder, order: dict[str, Any]) -> dict[str, Any]:
     return {"captions": captions, "flagged": flagged}
 
 
-def draw(folder: Folder, order: dict[str, Any], output: Path) -> None:
-    target = order["target"]
-    _forget(folder, target)
-    sources = {
-        name: read_json(folder.manifest(manifest)) for name, manifest in order["sources"].items()
+def _scorecard(folder: Folder, config: dict[str, Any], sources: dict[str, Any]) -> None:
+    from hmpipe.analysis.scorecard import scorecard
+
+    tables = {
+        name: read_table(folder, f"{name}_runs") if source["series"] else None
+        for name, source in sources.items()
     }
-    made: dict[str, Any] = {}
-    if target == "scorecard":
-        from hmpipe.analysis.scorecard import scorecard
+    write_table(folder, "scorecard", scorecard(tables, config["circuits"]))
 
-        tables = {
-            name: read_table(folder, f"{name}_runs") if s["series"] else None
-            for name, s in sources.items()
-        }
-        write_table(folder, "scorecard", scorecard(tables, order["config"]["circuits"]))
-    elif target == "report":
-        from hmpipe.report.page import page
 
-        rows = [
-            {"target": name, **row}
-            for name, source in sources.items()
-            for row in source.get("flagged", [])
-        ]
-        flagged = pd.DataFrame(
-            rows, columns=[c for c in ("target", *NAMING) if not rows or any(c in r for r in rows)]
-        )
-        write_table(folder, "flagged_runs", flagged)
-        write_atomically(
-            folder.report,
-            page(
-                folder, order["config"], sources, read_table(folder, "scorecard"), flagged
-            ).encode(),
-        )
-    elif order["series"]:
-        made = _experiment(folder, order)
+def _report(folder: Folder, config: dict[str, Any], sources: dict[str, Any]) -> None:
+    from hmpipe.report.page import page
+
+    rows = [{"target": name, **row} for name, s in sources.items() for row in s.get("flagged", [])]
+    columns = [c for c in ("target", *NAMING) if not rows or any(c in row for row in rows)]
+    flagged = pd.DataFrame(rows, columns=columns)
+    write_table(folder, "flagged_runs", flagged)
+    html = page(folder, config, sources, read_table(folder, "scorecard"), flagged)
+    write_atomically(folder.report, html.encode())
+
+
+def draw(folder: Folder, order: dict[str, Any], output: Path) -> None:
+    _forget(folder, order["target"])
+    if summary := {"scorecard": _scorecard, "report": _report}.get(order["target"]):
+        sources = {name: read_json(folder.manifest(m)) for name, m in order["sources"].items()}
+        summary(folder, order["config"], sources)
+    made = _experiment(folder, order) if order["series"] else {}
     write_json(output, {"format_version": FORMAT_VERSION, **order, **made})

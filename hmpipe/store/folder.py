@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 FORMAT_VERSION = 1
 SUFFIX = ".zarr.zip"
+FAILED = ".failed"
 PARTIAL = ".partial"
 END_OF_ZIP = b"PK\x05\x06"
 
@@ -77,7 +78,7 @@ class Folder:
         return self.series(experiment, key) / f"{seed}{SUFFIX}"
 
     def failure(self, experiment: str, key: str, seed: int) -> Path:
-        return self.series(experiment, key) / f"{seed}.failed"
+        return self.series(experiment, key) / f"{seed}{FAILED}"
 
     def description(self, experiment: str, key: str) -> Path:
         return self.series(experiment, key) / "series.json"
