@@ -3,7 +3,7 @@ import importlib
 
 from hmpipe.execute.run import quieten_brian
 
-SUITES = ("engines", "pipeline", "features", "timestep")
+SUITES = ("engines", "pipeline", "scaling", "features", "timestep")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -15,7 +15,7 @@ if __name__ == "__main__":
         "--peer", help="engines: a command whose last line is another simulator's speed"
     )
     parser.add_argument(
-        "--seeds", type=int, default=10, help="pipeline, timestep: size of the grid"
+        "--seeds", type=int, help="pipeline (default 50), scaling (2), timestep (4)"
     )
     arguments = parser.parse_args()
     if set(arguments.suites) - set(SUITES):

@@ -17,6 +17,10 @@ class Usage:
     largest_mb: float
     total_mb: float
 
+    def __str__(self) -> str:
+        memory = f"{self.largest_mb:.0f} MB in the largest process, {self.total_mb:.0f} MB in all"
+        return f"{self.wall_s:.1f} s wall, {self.cpu_s:.1f} s CPU, {memory}"
+
 
 def _busy_s() -> float:
     times = psutil.cpu_times()

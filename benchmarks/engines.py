@@ -16,7 +16,7 @@ from hmpipe.execute.run import calibration_for
 from hmpipe.experiments.bench import Bench
 from hmpipe.model.circuit import Calibration, Circuit
 from hmpipe.model.network import Structure
-from hmpipe.model.wiring import Architecture
+from hmpipe.model.wiring import POOLS, Architecture
 
 REFERENCE = "reference"
 HALF = {"within_unit": 0.5, "between_layers": 0.5}
@@ -79,6 +79,24 @@ def speed(case: str, engine: str = "fused") -> float:
     return max(speeds[1:])
 
 
+def work(case: str) -> tuple[float, float]:
+    """Neuron updates and synaptic events in a simulated second, at the rates of the last sample."""
+    circuit, advance = _prepare(case, "fused")
+    advance(20)
+    engine, structure = circuit.engine, circuit.structure
+    rate_hz = {
+        pool: engine.get(f"{pool}.spikes") * 1000 / structure.sample_ms
+        if pool in structure.counted
+        else engine.get(f"{pool}.rate")
+        for pool in POOLS
+    }
+    events = sum(
+        rate_hz[name[0]][engine.get(f"{name}._synaptic_pre")].sum()
+        for name in circuit.architecture.projections
+    )
+    return sum(map(len, rate_hz.values())) * 1000 / structure.tissue.dt_ms, float(events)
+
+
 def _neurons_alone() -> float:
     """The reference with its synapses switched off."""
     circuit, _ = _prepare(REFERENCE, "fused")
@@ -103,6 +121,17 @@ def _last_line(command: list[str], **environment: str) -> float:
     return float(done.stdout.split()[-1])
 
 
+def print_growth(speeds: dict[str, float]) -> None:
+    """How far each case's cost is from a fixed cost for each update and one for each event."""
+    counts = np.array([work(case) for case in speeds])
+    per_cpu_s = counts * np.array(list(speeds.values()))[:, None]
+    each_s = np.linalg.lstsq(per_cpu_s, np.ones(len(speeds)))[0]
+    print("\nFit: {:.2f} ns a neuron update, {:.2f} ns a synaptic event.".format(*each_s * 1e9))
+    print("\n| Case | Updates | Events | Cost / fit |\n|---|---|---|---|")
+    for case, (updates, events), share in zip(speeds, counts, per_cpu_s @ each_s, strict=True):
+        print(f"| {case} | {updates:,.0f} | {events:,.0f} | {1 / share:.2f} |")
+
+
 def main(arguments: Namespace) -> None:
     cases = [c for c in CASES if not arguments.cases or c.startswith(tuple(arguments.cases))]
     if REFERENCE in cases:
@@ -119,9 +148,13 @@ def main(arguments: Namespace) -> None:
         for name, value in others.items():
             print(f"| {name} | {value:,.0f} | {reference / value:.2f} |", flush=True)
     print("\n| Case | fused | cpp_standalone | Ratio |\n|---|---|---|---|")
+    speeds = {}
     for case in cases:
-        stock, fused = speed(case, "cpp_standalone"), speed(case)
-        print(f"| {case} | {fused:,.0f} | {stock:,.1f} | {fused / stock:.0f} |", flush=True)
+        stock, speeds[case] = speed(case, "cpp_standalone"), speed(case)
+        row = f"| {case} | {speeds[case]:,.0f} | {stock:,.1f} | {speeds[case] / stock:.0f} |"
+        print(row, flush=True)
+    if len(cases) > 2:
+        print_growth(speeds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the pipeline adds to the simulation loops, and how it scales from one core to two."""
+"""The whole paper on two cores: its cost, the share spent in the loops, and redrawing it."""
 
 import shutil
 import tempfile
@@ -6,34 +6,26 @@ from argparse import Namespace
 from pathlib import Path
 
 from benchmarks.commands import timed
-from hmpipe.store.folder import read_attributes
+from hmpipe.store.folder import SUFFIX, read_attributes
+
+
+def loop_seconds(results: Path) -> list[float]:
+    paths = results.glob(f"runs/*/*/*{SUFFIX}")
+    return [read_attributes(path)["summary"]["loop_seconds"] for path in paths]
+
+
+def measure(folder: Path, *command: object) -> None:
+    whole, results = timed(folder, *command), folder / "results"
+    loops = loop_seconds(results)
+    disk_mb = sum(path.stat().st_size for path in results.rglob("*") if path.is_file()) / 1e6
+    print(f"{len(loops):,} runs: {whole}, {disk_mb:.0f} MB on disk")
+    print(f"In the loops: {sum(loops):.0f} s, {sum(loops) / whole.cpu_s:.1%} of the CPU time")
+    print(f"Nothing to do: {timed(folder, *command)}")
+    shutil.rmtree(results / "manifests")
+    print(f"Redrawing everything: {timed(folder, *command)}", flush=True)
 
 
 def main(arguments: Namespace) -> None:
+    seeds = f"seeds={arguments.seeds or 50}"
     with tempfile.TemporaryDirectory() as name:
-        folder, seeds = Path(name), ("--config", f"seeds={arguments.seeds}")
-        whole = timed(folder, "hmpipe", "run", "--cores", 2, *seeds)
-        runs = [
-            read_attributes(path)["summary"] for path in folder.glob("results/runs/**/*.zarr.zip")
-        ]
-        in_loops = sum(run["loop_seconds"] for run in runs)
-        disk = sum(path.stat().st_size for path in folder.glob("results/**/*.*")) / 1e6
-        print(
-            f"{len(runs):,} runs on 2 cores: {whole}, {disk:.0f} MB,"
-            f" {in_loops / whole.cpu_s:.1%} of CPU time in loops"
-        )
-        print(f"Nothing to do: {timed(folder, 'hmpipe', 'run', *seeds)}")
-        shutil.rmtree(folder / "results/manifests")
-        print(f"Redrawing everything: {timed(folder, 'hmpipe', 'run', '--cores', 2, *seeds)}")
-        for cores in (1, 2):
-            usage = timed(
-                folder,
-                "hmpipe",
-                "run",
-                "generative",
-                "--cores",
-                cores,
-                *seeds,
-                f"results_dir=on{cores}",
-            )
-            print(f"generative on {cores}: {usage}", flush=True)
+        measure(Path(name), "hmpipe", "run", "--cores", 2, "--config", seeds)

@@ -16,7 +16,7 @@ EXPERIMENTS = ("generative", "delta_rule", "decoding")
 def main(arguments: Namespace) -> None:
     sweeps = {name: {"experiment": name, "vary": {"dt_ms": [0.1, 0.5]}} for name in EXPERIMENTS}
     config = {
-        "seeds": arguments.seeds,
+        "seeds": arguments.seeds or 4,
         "rules": ["bcm", "stdpi"],
         "datasets": ["d", "h"],
         "sweeps": sweeps,
