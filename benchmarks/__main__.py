@@ -15,7 +15,7 @@ if __name__ == "__main__":
         "--peer", help="engines: a command whose last line is another simulator's speed"
     )
     parser.add_argument(
-        "--seeds", type=int, help="pipeline (default 50), scaling (2), timestep (4)"
+        "--seeds", type=int, help="pipeline (default 50), scaling and timestep (4)"
     )
     arguments = parser.parse_args()
     if set(arguments.suites) - set(SUITES):

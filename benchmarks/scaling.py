@@ -9,7 +9,7 @@ from benchmarks.pipeline import loop_seconds
 
 
 def main(arguments: Namespace) -> None:
-    wall_s, seeds = {}, f"seeds={arguments.seeds or 2}"
+    wall_s, seeds = {}, f"seeds={arguments.seeds or 4}"
     for cores in (2, 1):  # If the compile cache is cold, that counts against two cores.
         with tempfile.TemporaryDirectory() as name:
             usage = timed(Path(name), "hmpipe", "run", "--cores", cores, "--config", seeds)

@@ -4,6 +4,8 @@ import pandas as pd
 
 from hmpipe.figures.common import Drawn, colour, figure, letter, line_of_positions, named, panel
 
+MEANS = {"single": "Mean RMSE", "pooled": "Networks pooled"}
+
 
 def decoding(table: pd.DataFrame) -> Drawn:
     fig, examples, errors = figure(4.7), panel(table, "C"), panel(table, "RMSE")
@@ -18,8 +20,8 @@ def decoding(table: pd.DataFrame) -> Drawn:
         ax.plot(rows.x, rows.y, ".", markersize=2, color=colour(str(rule), position))
         ax.plot([-1, 1], [-1, 1], ":", color="black")
         ax.set(title=named(str(rule)), xlabel="True position C")
-        lines = [f"{row.series}: {row.y:.3f}" for row in errors[errors.x == rule].itertuples()]
-        ax.text(0.04, 0.97, "\n".join(["Mean RMSE", *lines]), transform=ax.transAxes, va="top")
+        lines = [f"{MEANS[e.series]}: {e.y:.3f}" for e in errors[errors.x == rule].itertuples()]
+        ax.text(0.04, 0.97, "\n".join(lines), transform=ax.transAxes, va="top")
     axes[0].set_ylabel("Decoded position Ĉ")
     for ax, text in zip((data, prior, axes[0]), "ABC", strict=True):
         letter(ax, text)

@@ -19,13 +19,8 @@ def delta_rule(table: pd.DataFrame) -> Drawn:
     top.colorbar(mesh, ax=axes, label="Output r_O (Hz)")
     output, change, course = bottom.subplots(1, 3)
     targets = panel(table, "B").x
-    output.plot(
-        [targets.min(), targets.max()],
-        [targets.min(), targets.max()],
-        ":",
-        color="0.4",
-        label="r_O = r_T",
-    )
+    ends = [0, 1.1 * targets.max()]
+    output.plot(ends, ends, ":", color="black", label="r_O = r_T", zorder=3)
     curves(output, panel(table, "B"), xlabel="Target r_T (Hz)", ylabel="Output r_O (Hz)")
     curves(
         change,

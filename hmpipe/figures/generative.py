@@ -9,8 +9,9 @@ from hmpipe.figures.common import Drawn, colour, count, density, figure, named, 
 
 def distributions(table: pd.DataFrame) -> Drawn:
     maps, summary = panel(table, "A"), panel(table, "summary").set_index("series")
+    population, best = summary.loc["D_pop"], summary.loc["best D_net"]
     datasets, columns = maps.dataset.unique(), maps.series.unique()
-    fig = figure(max(5.6, 1.12 * len(datasets) + 0.7))
+    fig = figure(max(5.8, 1.12 * len(datasets) + 0.9))
     left, right = fig.subfigures(1, 2, width_ratios=[2.5, 1])
     axes = left.subplots(len(datasets), len(columns), sharex=True, sharey=True, squeeze=False)
     for row, dataset in zip(axes, datasets, strict=True):
@@ -22,10 +23,12 @@ def distributions(table: pd.DataFrame) -> Drawn:
         top.set_title(column.capitalize())
         bottom.set_xlabel("y0 (Hz)")
     left.suptitle("A", x=0.02, fontweight="bold", fontsize=10)
+    fig.suptitle(f"{named(population.x)}, n = {population.n:.0f}")
 
     prior, *confusions, matches = right.subplots(4, 1)
     density(prior, panel(table, "B"))
     prior.set(title="Prior", xlabel="x0 (Hz)", ylabel="x1 (Hz)")
+    prior.locator_params(nbins=3, steps=[1, 2, 3, 5, 10])
     for ax, (against, rows) in zip(confusions, panel(table, "C").groupby("series"), strict=True):
         counts = rows.pivot(index="y", columns="x", values="value")
         sns.heatmap(
@@ -54,7 +57,6 @@ def distributions(table: pd.DataFrame) -> Drawn:
         ax.set_title(
             text, loc="left", fontweight="bold", fontsize=10, x=-0.45 if text == "B" else -0.25
         )
-    population, best = summary.loc["D_pop"], summary.loc["best D_net"]
     return fig, (
         f"Generative models learned with {named(population.x)}. (A) Each dataset, beside samples of the"
         f" computational model (its first seed, where it was run), of the best network (most matches"
@@ -71,7 +73,8 @@ def divergence(table: pd.DataFrame) -> Drawn:
     axes = fig.subplots(1, len(groups), sharey=True, squeeze=False)[0]
     for ax, group in zip(axes, groups, strict=True):
         rows = panel(table, group)
-        rules, means = list(rows.x.unique()), rows[rows.measure == "D_pop"]
+        rules = sorted(rows.x.unique(), key="computational".__ne__)
+        means = rows[rows.measure == "D_pop"]
         dots = rows[(rows.measure == "D_net") & (rows.series == "trained")]
         palette = {rule: colour(rule, k) for k, rule in enumerate(rules)}
         sns.stripplot(

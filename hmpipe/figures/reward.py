@@ -55,13 +55,14 @@ def reward(table: pd.DataFrame) -> Drawn:
             ha="center",
             fontsize=6.5,
         )
-        curves(earnings, panel(table, f"E {rule}"), legend=first, xlabel="Reward ratio r1/r2")
+        curves(earnings, panel(table, f"E {rule}"), legend=False, xlabel="Reward ratio r1/r2")
         earnings.axhline(0.5, color="0.6", linestyle=":")
         for ax in (thresholds, earnings):
             log_axis(ax, failed.x)
         for ax, place in ((choices, "upper left"), (thresholds, "lower left")) if first else ():
             if ax.get_legend_handles_labels()[0]:
                 ax.legend(loc=place)
+    bottom.legend(*axes[-1, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     for ax, label in zip(axes[:, 0], ("P(x0 ≥ x1)", "Threshold μ", "Mean reward"), strict=True):
         ax.set_ylabel(label)
     for ax, text in zip((data, prior, *axes[:, 0]), "ABCDE", strict=True):
@@ -70,6 +71,6 @@ def reward(table: pd.DataFrame) -> Drawn:
         "Choices between unequal rewards. (A) The dataset. (B) One of the priors. (C) Choices at equal"
         " rewards, of the model with the median size of threshold. (D) The threshold, with its SD over the"
         " usable fits, and the optimum for the mean noise at equal rewards; the numbers count the fits that"
-        " failed. (E) The reward of all models, with its SEM, between the optimum for that noise and always"
+        " failed. (E) The reward of all models, with its SEM, beside the optimum for that noise and always"
         f" choosing the better-paid side. The dotted line is a noiseless decoder. {count(failed)} models."
     )
