@@ -14,9 +14,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--peer", help="engines: a command whose last line is another simulator's speed"
     )
-    parser.add_argument(
-        "--seeds", type=int, help="pipeline (default 50), scaling and timestep (4)"
-    )
+    parser.add_argument("--seeds", type=int, help="pipeline (default 50), scaling and timestep (4)")
     arguments = parser.parse_args()
     if set(arguments.suites) - set(SUITES):
         parser.error(f"choose suites from {', '.join(SUITES)}")
