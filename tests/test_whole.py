@@ -8,6 +8,7 @@ import pytest
 from conftest import Project
 
 import hmpipe
+from hmpipe.figures.reward import reward
 from hmpipe.grid.targets import TARGETS
 
 pytestmark = pytest.mark.xdist_group("whole")
@@ -56,6 +57,17 @@ def test_every_figure_has_its_pdf_and_its_table(whole):
     for name in names:
         assert (whole.results / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert len(whole.table(name))
+
+
+def test_pooled_thresholds_have_a_marker_of_their_own_and_a_caption(whole):
+    table = whole.table("fig14_reward_paper")
+    pooled = pd.DataFrame({"panel": "D bcm", "series": "pooled", "x": [1, 4], "y": [0, -0.4]})
+    drawing, caption = reward(pd.concat([table, pooled]))
+    lines = [line for ax in drawing.axes for line in ax.lines]
+    (own,) = (line for line in lines if line.get_label() == "pooled")
+    assert [line.get_marker() for line in lines].count(own.get_marker()) == 1
+    assert "Diamonds" in caption
+    assert "Diamonds" not in reward(table)[1]
 
 
 def test_the_scorecard_has_every_number_and_claim(whole):

@@ -40,11 +40,14 @@ def reward(table: pd.DataFrame) -> Drawn:
         failed, first = fits[fits.series == "failed fits"], rule == rules[0]
         curves(
             thresholds,
-            fits[fits.series != "failed fits"],
+            fits[~fits.series.isin(["failed fits", "pooled"])],
             legend=False,
             xlabel="Reward ratio r1/r2",
             ylim=(-1.1, 1.45),
         )
+        if len(pooled := fits[fits.series == "pooled"]):
+            # These lie on the model's curve, which a line or a filled marker would hide.
+            thresholds.plot(pooled.x, pooled.y, "kD", ms=6, mfc="none", mew=0.6, label="pooled")
         for row in failed.itertuples():
             thresholds.text(row.x, 1.08, f"{row.y:.0f}", ha="center", fontsize=6.5)
         thresholds.text(
@@ -73,4 +76,6 @@ def reward(table: pd.DataFrame) -> Drawn:
         " usable fits, and the optimum for the mean noise at equal rewards; the numbers count the fits that"
         " failed. (E) The reward of all models, with its SEM, beside the optimum for that noise and always"
         f" choosing the better-paid side. The dotted line is a noiseless decoder. {count(failed)} models."
+        + " Diamonds are the mean threshold when the hidden rates of several models are averaged."
+        * ("pooled" in set(table.series))
     )
