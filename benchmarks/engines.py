@@ -12,6 +12,7 @@ import numpy as np
 
 import hmpipe
 from hmpipe.config.load import nested
+from hmpipe.engines.preferences import own_preferences
 from hmpipe.execute.run import calibration_for
 from hmpipe.experiments.bench import Bench
 from hmpipe.model.circuit import Calibration, Circuit
@@ -54,14 +55,14 @@ def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
             1000,
             np.random.default_rng(0),
         )
-        unit.engine.set({"E.rate": 20, "I.rate": 20})
+        unit.simulation.set({"E.rate": 20, "I.rate": 20})
         unit.set_weights(np.array([[0.5]]), 25)
         return unit, lambda samples: unit.present(np.full((samples, 1), 35.0), eta=1e-5)
     machine = Bench(spec, calibration, {}).machine()
     if case != "silent pools":
         return machine.circuit, machine.train
     machine.train(2)
-    machine.circuit.engine.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
+    machine.circuit.simulation.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
     return machine.circuit, lambda samples: machine.circuit.present(
         np.zeros((samples, 4)), eta=1e-6
     )
@@ -72,9 +73,9 @@ def speed(case: str, engine: str = "fused") -> float:
     circuit, advance = _prepare(case, engine)
     samples, speeds = 20, []
     for _ in range(6):
-        circuit.loop_seconds = 0
+        circuit.simulation.loop_seconds = 0
         advance(samples)
-        speeds.append(samples / 2 / circuit.loop_seconds)
+        speeds.append(samples / 2 / circuit.simulation.loop_seconds)
         samples = 20 * max(1, round(speeds[-1] * 0.02))
     return max(speeds[1:])
 
@@ -83,15 +84,15 @@ def work(case: str) -> tuple[float, float]:
     """Neuron updates and synaptic events in a simulated second, at the rates of the last sample."""
     circuit, advance = _prepare(case, "fused")
     advance(20)
-    engine, structure = circuit.engine, circuit.structure
+    values, structure = circuit.simulation.values, circuit.structure
     rate_hz = {
-        pool: engine.get(f"{pool}.spikes") * 1000 / structure.sample_ms
+        pool: values[f"{pool}.spikes"] * 1000 / structure.sample_ms
         if pool in structure.counted
-        else engine.get(f"{pool}.rate")
+        else values[f"{pool}.rate"]
         for pool in POOLS
     }
     events = sum(
-        rate_hz[name[0]][engine.get(f"{name}._synaptic_pre")].sum()
+        rate_hz[name[0]][values[f"{name}._synaptic_pre"]].sum()
         for name in circuit.architecture.projections
     )
     return sum(map(len, rate_hz.values())) * 1000 / structure.tissue.dt_ms, float(events)
@@ -100,12 +101,12 @@ def work(case: str) -> tuple[float, float]:
 def _neurons_alone() -> float:
     """The reference with its synapses switched off."""
     circuit, _ = _prepare(REFERENCE, "fused")
-    engine: Any = circuit.engine
+    engine: Any = circuit.simulation.engine
     network, program = engine.blueprint.network, engine.program
     synapses = [network[name] for name in circuit.architecture.projections]
     for obj in synapses:
         obj.active = False
-    with engine._active():
+    with own_preferences(np.float32), engine._device_active():
         engine.program = engine.device.prepare(network, {})
     result = speed(REFERENCE)
     for obj in synapses:

@@ -141,8 +141,8 @@ def build_network(spec: RunSpec) -> Any:
     _, rate_hz, inputs = machine.schedule(np.arange(machine.samples))
     brian2.set_device("fused")
     blueprint = build(replace(machine.circuit.structure, rows=machine.samples))
-    for name, values in machine.checkpoint().items():
-        blueprint.variable(name).set_value(values)
+    for name, variable in blueprint.settable().items():
+        variable.set_value(machine.circuit.simulation.values[name])
     for name, table in blueprint.tables.items():
         table.values[:] = {**inputs, "rate": rate_hz}[name.removesuffix("_table")]
     return blueprint.network

@@ -13,6 +13,7 @@ from hmpipe.config.circuit import FirstWeights
 from hmpipe.config.data import Component, Dataset
 from hmpipe.config.root import Config, Sweep
 from hmpipe.grid.study import Study
+from hmpipe.model.constants import CONSTANTS
 
 ROOT = Path(__file__).parents[1]
 
@@ -70,6 +71,10 @@ def tables() -> dict[str, str]:
         "parameters": table(
             "Key Value Source Meaning",
             [[f"`{k}`", shown(v), p, text] for k, v, text, p in everything if p],
+        ),
+        "constants": table(
+            "Name Value Source Meaning",
+            [[f"`{k}`", shown(v), p, text] for k, v, text, p in leaves(CONSTANTS) if p],
         ),
         "settings": table(
             "Key Default Meaning",

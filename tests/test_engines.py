@@ -1,19 +1,73 @@
 """The fused device against stock Brian2 standalone, on the real machine."""
 
+import os
+import subprocess
+import sys
+
+import brian2 as b2
 import numpy as np
 import pytest
 
 import hmpipe
+from hmpipe.engines.base import Blueprint
 from hmpipe.engines.cpp_standalone import CppStandalone
 from hmpipe.engines.fused import Fused
+from hmpipe.engines.simulation import Simulation
 from hmpipe.execute.run import simulate
 from hmpipe.experiments.bench import Bench
+from hmpipe.grid.cost import cost
 from hmpipe.model import circuit, equations, network
 
 STEP = "timestep(t, dt)"
 FIXED_SPIKES = f"(({STEP}*(2*i + 1001) + 17*i)*({STEP} + 31*i + 7)) % 10007 < 10007*rate*dt"
 
 
+def _ticking():
+    """A neuron that fires whenever it may, and counts steps between the ticks of a slow clock."""
+    clock, slow = b2.Clock(0.1 * b2.ms, name="fast"), b2.Clock(0.7 * b2.ms, name="slow")
+    neuron = b2.NeuronGroup(
+        1, "steps : 1", threshold="True", refractory=1.1 * b2.ms, clock=clock, name="neuron"
+    )
+    neuron.run_regularly("steps += 1", when="end", name="count")
+    spikes = b2.SpikeMonitor(neuron, name="spikes")
+    ticks = b2.StateMonitor(neuron, "steps", True, clock=slow, name="ticks")
+    return Blueprint(b2.Network(neuron, spikes, ticks, name="ticking"), {})
+
+
+@pytest.mark.parametrize("kind", [Fused, pytest.param(CppStandalone, marks=pytest.mark.slow)])
+def test_time_and_refractoriness_run_on_across_blocks_however_late(kind):
+    engine = kind(_ticking)
+    for first in (0, 7 * (2**31 // 7 - 100), 7 * 2**33):
+        simulation = Simulation(engine)
+        simulation.step = first
+        blocks = [simulation.run(0.049, seed=1000) for _ in range(3)]
+        times, ticks = (np.concatenate([b[k] for b in blocks]) for k in ("spikes.t", "ticks.steps"))
+        np.testing.assert_array_equal(np.round(times / 1e-4) - first, np.arange(0, 1470, 11))
+        np.testing.assert_array_equal(ticks.ravel(), np.arange(0, 1470, 7))
+
+
+def test_a_users_brian2_preferences_change_no_run_and_are_kept(tmp_path):
+    script = (
+        "import sys, brian2, hmpipe; exec(sys.argv[1]); before = dict(brian2.prefs);"
+        "run = hmpipe.run_spec(hmpipe.make_spec('kernels', rule='bcm', seed=1000));"
+        "assert dict(brian2.prefs) == before; print(run.drift.values.tobytes().hex())"
+    )
+
+    def drift(session=""):
+        environment = os.environ | {"HOME": str(tmp_path)}
+        command = [sys.executable, "-c", script, session]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment)
+
+    plain = drift()
+    (tmp_path / ".brian").mkdir()
+    (tmp_path / ".brian/user_preferences").write_text(
+        "codegen.loop_invariant_optimisations = False"
+    )
+    (tmp_path / "brian_preferences").write_text("core.default_integer_dtype = int8")
+    assert drift("brian2.prefs.core.network.default_schedule.reverse()") == plain
+
+
+@pytest.mark.slow
 def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
     """With every kind of plasticity on, and pools that straddle the blocks of 16."""
     monkeypatch.setattr(equations, "POISSON_SPIKE", FIXED_SPIKES)
@@ -33,19 +87,18 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
 
         monkeypatch.setattr(circuit, "engine_for", engine_for)
         machine = Bench(spec, calibration, {}).machine()
-        start = machine.checkpoint()
+        start = machine.checkpoint().values
         machine.train(30)
         machine.train(50)
-        names = [f"{pool}_spikes.{name}" for pool in "TBMOEI" for name in "it"]
-        found.append(
-            {name: machine.circuit.engine.get(name) for name in names} | machine.checkpoint()
-        )
+        recorded = machine.circuit.simulation.run(2.5, seed=1000)
+        found.append(recorded | machine.checkpoint().values)
     for name, ours in found[0].items():
         np.testing.assert_allclose(ours, found[1][name], rtol=1e-7, atol=1e-10, err_msg=name)
-    assert min(len(found[0][name]) for name in names) > 1000
+    assert min(len(found[0][f"{pool}_spikes.t"]) for pool in "TBMOEI") > 1000
     assert all((found[0][name] != start[name]).any() for name in ("IM.w", "BM.w", "E.w_output"))
 
 
+@pytest.mark.slow
 def test_within_sampling_error_on_the_machine(calibration_of):
     """One standalone build serves every wiring, each run with a random stream of its own."""
     config = {"training": {"duration_s": 100}, "experiments": {"generative": {"test_samples": 40}}}

@@ -1,20 +1,32 @@
 """The science: the published facts hold, and networks learn through their plasticity."""
 
 import itertools
+import re
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
+from brian2 import second
+from brian2.core.namespace import DEFAULT_FUNCTIONS, DEFAULT_UNITS
+from brian2.devices.device import reset_device
 from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hmpipe
 from hmpipe.analysis.metrics import decoded, jensen_shannon, rmse
+from hmpipe.config import builtin, vocabulary
+from hmpipe.config.base import ConfigError
 from hmpipe.config.circuit import ConnectionProbability
 from hmpipe.config.data import Line
 from hmpipe.datasets.bins import histogram, mixture_probabilities
+from hmpipe.execute import run as execute
+from hmpipe.execute.replay import replay
 from hmpipe.experiments.bench import Bench
+from hmpipe.model import homeostasis
 from hmpipe.model.wiring import Architecture, wire
 
 EXAMPLES = ROOT / "config" / "examples"
@@ -24,6 +36,20 @@ FROZEN = {"circuit_definitions": {"paper": {"eta": 0}}}
 def divergence(result, dataset):
     truth = mixture_probabilities(hmpipe.make_spec(rule="bcm", dataset=dataset).data, 20)
     return jensen_shannon(histogram(result.samples_hz.values, 20), truth)
+
+
+def edited(tmp_path, shipped, old="", new=""):
+    """A config in which the rule or neuron `mine` is a copy of a shipped one, with an edit."""
+    text, path = (
+        (builtin.RULE_FILES | builtin.NEURON_FILES)[shipped].read_text(),
+        tmp_path / "mine.yaml",
+    )
+    assert old in text
+    path.write_text(text.replace(old, new))
+    if shipped in builtin.RULE_FILES:
+        return {"rule_definitions": {"mine": {"file": str(path)}}}
+    circuits = {"paper": {"neuron": "mine"}}
+    return {"neuron_definitions": {"mine": {"file": str(path)}}, "circuit_definitions": circuits}
 
 
 @pytest.fixture
@@ -49,7 +75,7 @@ def test_wiring(seed, size, p, hidden):
 
 def test_wiring_follows_the_seed_alone_and_is_uneven(machine):
     ends = [
-        machine(**c).circuit.engine.get("IM._synaptic_post")
+        machine(**c).checkpoint().values["IM._synaptic_post"]
         for c in ({}, {"dataset": "g", "tau2_ms": 5}, {"rule": "bcm"})
     ]
     assert all(np.array_equal(ends[0], other) for other in ends)
@@ -60,10 +86,10 @@ def test_wiring_follows_the_seed_alone_and_is_uneven(machine):
 
 def test_each_phase_teaches_its_own_layer_and_only_inhibition(machine):
     network = machine()
-    states, weights = [network.checkpoint()], [network.weights()]
+    states, weights = [network.checkpoint().values], [network.weights()]
     for _ in ("wake", "sleep"):
         network.train(10)
-        states.append(network.checkpoint())
+        states.append(network.checkpoint().values)
         weights.append(network.weights())
     learned = [(new[1] != old[1]).tolist() for old, new in itertools.pairwise(weights)]
     assert learned == [[True, True, False, False], [False, False, True, True]]
@@ -130,21 +156,140 @@ def test_the_computational_model_learns_anticorrelation_and_decodes(run):
     assert rmse(decoded(result.hidden_hz.values, Line()), result.position.values) < 0.2
 
 
-def test_the_isolated_unit_forgets_its_first_weight(run):
+def test_the_isolated_unit_forgets_its_initial_weight(run):
     result = run("delta_rule", rule="bcm")
     assert np.ptp(result.before_hz.mean("target_hz").values) > 30
     assert abs(result.after_hz - result.target_hz).mean() < 4
 
 
-def test_sleep_branches_leave_the_training_as_it_was(run):
-    result = run(
-        "sleep",
-        rule="computational",
-        config={"experiments": {"sleep": {"checkpoints": [0, 0.001]}}},
+@pytest.mark.parametrize("rule", ["computational", "bcm"])
+def test_extra_sleep_teaches_recognition_and_leaves_the_training_as_it_was(run, rule):
+    config = {"experiments": {"sleep": {"checkpoints": [0, 0.0004]}}}
+    result = run("sleep", rule=rule, config=config)
+    assert 0 < abs(result.weights[1] - result.weights[0]).max() < 0.02
+    errors = rmse(decoded(result.hidden_hz.values, Line()), result.position.values)
+    for trained, slept in errors:  # The second branch gains only if the first was undone.
+        assert slept < trained - 0.1
+
+
+@pytest.mark.parametrize("rule", ["computational", "stdpi"])
+def test_each_layer_learns_in_its_own_phase_and_restore_undoes_it(machine, rule):
+    network = machine(rule=rule)
+    initial, checkpoint = network.weights()[0], network.checkpoint()
+    network.sleep(200, 1)
+    assert (network.weights()[0] != initial).any(1).tolist() == [False, False, True, True]
+    network.restore(checkpoint)
+    np.testing.assert_array_equal(network.weights()[0], initial)
+    network.train(1)
+    assert (network.weights()[0] != initial).any(1).tolist() == [True, True, False, False]
+
+
+def test_a_restored_network_goes_on_as_if_it_had_never_branched(machine):
+    branched, straight = machine(), machine()
+    for network in (branched, straight):
+        network.train(20)
+    checkpoint = branched.checkpoint()
+    branched.sleep(30, 3)
+    branched.restore(checkpoint)
+    ends = []
+    for network in (branched, straight):
+        network.circuit.simulation.run(1.0, seed=1000)
+        ends.append(network.checkpoint())
+    assert ends[0].step == ends[1].step
+    np.testing.assert_equal(ends[0].values, ends[1].values)
+
+
+def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypatch, calibration_of):
+    config = edited(tmp_path, "bcm", "w += eta*", "w += int(t < 300*second)*eta*")
+    config["training"] = {"duration_s": 1000}
+    spec = hmpipe.make_spec(rule="mine", dataset="a", seed=1000, config=config)
+    calibration = calibration_of(hmpipe.make_spec(rule="bcm", dataset="a").tissue)
+    result, spikes = replay(spec, calibration, {})
+    changes = abs(result.weights.diff("progress")).max(["target", "source"])
+    assert (changes > 0).values.tolist() == [True] * 6 + [False] * 14
+    start_s, stop_s = spikes.window_s
+    assert (
+        start_s <= spikes.time_s.min() < start_s + 0.1 < stop_s - 0.1 < spikes.time_s.max() < stop_s
     )
-    assert abs(result.weights[1] - result.weights[0]).max() < 0.1
-    trained, slept = rmse(decoded(result.hidden_hz.values[0], Line()), result.position.values)
-    assert slept < trained - 0.1
+
+    monkeypatch.setattr(execute, "calibration_for", lambda _: calibration)
+    network, weights = hmpipe.build_network(spec), []
+    for duration_s in (295, 5, 100):
+        network.run(duration_s * second)
+        weights.append(network["IM"].w[:].copy())
+    reset_device()
+    assert [(old != new).any() for old, new in itertools.pairwise(weights)] == [True, False]
+
+
+@pytest.mark.parametrize("circuit", ["paper", "improved"])
+@pytest.mark.parametrize("rule", ["bcm", "stdpi"])
+def test_a_copy_of_a_rule_under_another_name_is_the_same_run(tmp_path, circuit, rule):
+    choices = {"circuit": circuit, "dataset": "a", "config": edited(tmp_path, rule)}
+    assert hmpipe.make_spec(rule="mine", **choices) == hmpipe.make_spec(rule=rule, **choices)
+
+
+@pytest.mark.parametrize(
+    ("shipped", "old", "new", "message"),
+    [
+        ("bcm", "estimate_pre", "estimat_pre", "'estimat_pre' is not defined; did you mean"),
+        ("bcm", "-estimate/tau1", "-estimate/tau_1", "'tau_1'"),
+        ("bcm", ": Hz", ": Hx", "'Hx'"),
+        ("bcm", ": Hz", ": Hz (unles refractory)", "'unles refractory'"),
+        ("bcm", " : Hz", "", "'destimate/dt = -estimate/tau1' should be"),
+        ("bcm", "- theta)", "- theta", "on_post: cannot read"),
+        ("bcm", "w +=", "W =", "'W'"),
+        ("bcm", "estimate", "rate_trace", "'estimate' is missing"),
+        ("bcm", "family: bcm", "family: bmc", "family: 'bmc'"),
+        ("bcm", "family: bcm", "parameters: {theta: 30*Hz}", "'theta' is already defined"),
+        ("bcm", "family: bcm", "parameters: {tau_m: 1*ms}", "'tau_m' is defined by the neuron"),
+        ("stdpi", "w -= eta*theta*estimate_post", "trace += Hz", "'trace' is kept by each neuron"),
+        ("stdpi", "*estimate_pre*", "*estimate*", "'estimate' is kept by each neuron"),
+        ("stdpi", "w -= eta*theta*estimate_post", "trace_post += Hz", "'trace_post' cannot be set"),
+        ("adapting_lif", "v > v_threshold", "v > v_thresh", "threshold: 'v_thresh'"),
+        ("adapting_lif", "v = v_reset", "V = v_reset", "reset: 'V'"),
+        ("adapting_lif", "{v: v_reset}", "{u: v_reset}", "initial: 'u'"),
+        ("adapting_lif", "20*ms", "20*msec", "parameters.tau_m: 'msec'"),
+        ("adapting_lif", "+ drive ", "", "'drive' is never read"),
+    ],
+)
+def test_a_slip_in_a_file_is_refused_by_name(tmp_path, shipped, old, new, message):
+    rule = "mine" if shipped in builtin.RULE_FILES else "bcm"
+    with pytest.raises(ConfigError, match=f"mine.yaml: .*{re.escape(message)}"):
+        hmpipe.make_spec(rule=rule, dataset="a", config=edited(tmp_path, shipped, old, new))
+
+
+def test_files_are_checked_in_brian2s_words_without_importing_it(tmp_path):
+    assert set(DEFAULT_FUNCTIONS) == vocabulary.FUNCTIONS
+    assert [unit for unit in DEFAULT_UNITS if not vocabulary.UNIT.fullmatch(unit)] == []
+    fuller = "(-a\n    + 0*mV*ms**0.5*xi*exp(-t/second))/tau_a : volt (unless refractory)\n  c : 1/(mV*ms)"
+    hmpipe.make_spec(
+        rule="bcm", dataset="a", config=edited(tmp_path, "adapting_lif", "-a/tau_a : volt", fuller)
+    )
+    plan = (
+        "import sys; from hmpipe.grid import cost, series, study;"
+        "[cost.cost(s.spec) for s in series.generative(study.Study.load())];"
+        "assert not {'brian2', 'numba', 'xarray'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", plan], check=True)
+
+
+@pytest.mark.parametrize(
+    ("experiment", "rule", "config", "key"),
+    [
+        ("reward", "computational", {"computational": {"phases": 10**9}}, "computational.phases"),
+        ("delta_rule", "bcm", {"circuit_definitions": {"paper": {"eta": 1e308}}}, "paper.eta"),
+        ("kernels", "stdpi", {"tau2_ms": 1e9}, "tau2_ms"),
+    ],
+)
+def test_a_value_too_large_for_an_experiment_is_a_short_error(experiment, rule, config, key):
+    with pytest.raises(ConfigError, match=key):
+        hmpipe.make_spec(experiment, rule=rule, config=config)
+
+
+def test_homeostasis_has_no_number_that_the_table_of_constants_lacks():
+    strings = re.findall(r'(?s)= """(.*?)"""', Path(homeostasis.__file__).read_text())
+    numbers = set(re.findall(r"(?<![\w.\[])\d[\d.]*", "".join(strings)))
+    assert numbers - {"0.5"} == {"0", "1"}  # The half is the middle of a table's row.
 
 
 def test_layers_of_other_sizes(run):
@@ -158,22 +303,43 @@ def test_layers_of_other_sizes(run):
         np.testing.assert_allclose(samples.mean("sample"), 30, atol=8)
 
 
-def test_memory_does_not_grow_with_training(run):
-    peaks = []
-    for duration_s in (5000, 5000, 25_000):
-        tracemalloc.start()
-        run(rule="bcm", dataset="a", config={"training": {"duration_s": duration_s}})
-        peaks.append(tracemalloc.get_traced_memory()[1])
+def peak_bytes(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 1e6
 
 
+def test_memory_grows_neither_with_training_nor_with_the_length_of_a_test_sample(machine):
+    network = machine(config={"training": {"sample_ms": 0.5}})
+    network.train(1000)
+    usual = peak_bytes(lambda: network.train(1000))
+    assert peak_bytes(lambda: network.train(50_000)) < usual + 1e6
+    assert peak_bytes(lambda: network.generate(50, sample_ms=500)) < usual + 1e6
+
+
+def test_sparse_wiring_takes_memory_for_its_synapses_alone():
+    sparse = ConnectionProbability(within_unit=0.001, between_layers=0.001)
+    assert peak_bytes(lambda: wire(Architecture(8, 8, 200, sparse), 1000)) < 3e6
+
+
+def test_the_protocol_diagram_shows_the_start_of_a_very_long_phase(calibration_of):
+    config = {"training": {"samples_per_phase": 10**9, "sample_ms": 0.5}}
+    spec = hmpipe.make_spec("diagrams", rule="stdpi", seed=1000, config=config)
+    phases = execute.simulate(spec, calibration_of(spec.tissue)).phase.values
+    assert phases[::1000].tolist() == [0, 1, 0, 1, 2]
+
+
+@pytest.mark.slow
 def test_the_improved_circuit_learns_anticorrelated_data(run):
     for dataset, uncorrelated in ("ea", "gh"):
         result = run(circuit="improved", rule="bcm", dataset=dataset)
         assert divergence(result, dataset) < divergence(result, uncorrelated) / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "config"),
     [

@@ -31,14 +31,14 @@ class Anatomy(Frozen):
     )
     tau1_ms: Real = parameter(50, "published", "τ1, the decay of the rate kernels", gt=0)
     reference_tau2_ms: Real = parameter(
-        20, "published", "The τ2 at which O's offset is calibrated, whatever τ2 is run", gt=0
+        20, "assumed", "The τ2 at which O's offset is calibrated, whatever τ2 is run", gt=0
     )
 
 
 class FirstWeights(Frozen):
-    same_index: Real = parameter(0.1, "assumed", "First net weight y0↔x0, y1↔x1")
-    other_index: Real = parameter(0.05, "assumed", "First net weight y0↔x1, y1↔x0")
-    bias_hz: Real = parameter(25, "assumed", "First bias")
+    same_index: Real = parameter(0.1, "assumed", "Initial net weight y0↔x0, y1↔x1")
+    other_index: Real = parameter(0.05, "assumed", "Initial net weight y0↔x1, y1↔x0")
+    bias_hz: Real = parameter(25, "assumed", "Initial bias")
 
 
 class Mechanisms(Frozen):
@@ -82,8 +82,8 @@ class MechanismStrengths(Frozen):
     cancellation: Real = parameter(
         1.0, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
     )
-    annealing_start: Real = parameter(6, "assumed", "First η, as a multiple of η", gt=0)
-    annealing_end: Real = parameter(0.08, "assumed", "Last η, as a multiple of η", gt=0)
+    annealing_start: Real = parameter(6, "assumed", "Initial η, as a multiple of η", gt=0)
+    annealing_end: Real = parameter(0.08, "assumed", "Final η, as a multiple of η", gt=0)
 
 
 class Circuit(Anatomy):
@@ -95,13 +95,15 @@ class Circuit(Anatomy):
     )
     first_weights: FirstWeights = FirstWeights()
     first_weights_by_rule: dict[Name, FirstWeights] = parameter(
-        {}, "assumed", "First weights that take the place of those above under some rules"
+        {},
+        "assumed",
+        "Initial weights in place of those above, by a rule's name or else its family",
     )
     prior_scale: Real = parameter(
         0.7, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )
     stdpi_prior_factor: Real = parameter(
-        3, "published", "Further factor on those rates under STDPi", gt=0, le=10
+        3, "published", "Further factor on those rates under rules of the family stdpi", gt=0, le=10
     )
     mechanisms: Mechanisms = Mechanisms()
     mechanism_strengths: MechanismStrengths = MechanismStrengths()

@@ -1,7 +1,7 @@
 """Neuron models and plasticity rules, as files of Brian2 equations. Ours and users' are alike."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -49,3 +49,13 @@ class Rule(Equations):
     def uses_tau2(self) -> bool:
         code = f"{self.equations} {self.on_spike} {self.on_pre} {self.on_post}"
         return re.search(r"\btau2\b", code) is not None
+
+
+class RuleFile(Rule):
+    """A rule, and the shipped rule whose settings in a circuit it takes, whatever it is called."""
+
+    family: Literal["bcm", "stdpi"] | None = None
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(**self.model_dump(exclude={"family"}))

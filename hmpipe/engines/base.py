@@ -1,35 +1,32 @@
-"""What an engine is: a Brian2 network that is built once, then given values and run many times."""
+"""What an engine is: a Brian2 network that is built once, and advances whatever values it is given.
+
+It remembers nothing from one call to the next, so any number of simulations can share it.
+"""
 
 import contextlib
-import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import brian2 as b2
 import numpy as np
 from brian2.core.variables import ArrayVariable
-from brian2.devices.device import reset_device
-from numpy.typing import ArrayLike
+from brian2.devices.device import Device, reset_device
+
+from hmpipe.engines.preferences import own_preferences
 
 WIRING = ("_synaptic_pre", "_synaptic_post")
-MONITORS = (b2.StateMonitor, b2.SpikeMonitor)
-State = dict[str, np.ndarray]
+Values = dict[str, np.ndarray]  # in SI units, by ``object.variable`` or by the name of a table
 
 
 @dataclass
 class Blueprint:
-    """A network and its input tables. Values are known as ``object.variable``, or by table name."""
+    """A network and its input tables."""
 
-    network: Any
-    tables: dict[str, Any]
+    network: b2.Network
+    tables: dict[str, b2.TimedArray]
 
-    def variable(self, name: str) -> Any:
-        owner, variable = name.split(".")
-        return self.network[owner].variables[variable]
-
-    def settable(self) -> dict[str, Any]:
+    def settable(self) -> dict[str, ArrayVariable]:
         """Every variable that a run may start from: state, parameters and wiring."""
         return {
             f"{group.name}.{name}": variable
@@ -41,54 +38,54 @@ class Blueprint:
             and (name in WIRING or not (variable.read_only or name.startswith("_")))
         }
 
+    def monitors(self) -> list[b2.StateMonitor | b2.SpikeMonitor]:
+        return [o for o in self.network.objects if isinstance(o, b2.StateMonitor | b2.SpikeMonitor)]
+
 
 class Engine(ABC):
-    def __init__(self, build: Callable[[], Blueprint], device: Any, dtype: type) -> None:
+    def __init__(self, build: Callable[[], Blueprint], device: Device, dtype: type) -> None:
         self.device, self._dtype = device, dtype
-        with self._active():
+        with own_preferences(dtype), self._device_active():
             self.blueprint = build()
-            self._find = functools.cache(self.blueprint.variable)
+            self.dt_s: float = min(obj.clock.dt_ for obj in self.blueprint.network.objects)
             self._variables = self.blueprint.settable()
+            self._recordings = {
+                f"{monitor.name}.{name}": monitor.variables[name]
+                for monitor in self.blueprint.monitors()
+                for name in monitor.record_variables
+            }
             self._prepare()
-        self._as_built = self.state()
+        self.as_built: Values = {
+            name: np.array(v.get_value()) for name, v in self._variables.items()
+        }
+        self.as_built |= {name: t.values.copy() for name, t in self.blueprint.tables.items()}
 
     @contextlib.contextmanager
-    def _active(self) -> Iterator[None]:
-        """Brian2's device and precision are global. Leave them as they were found."""
-        before = b2.prefs.core.default_float_dtype
+    def _device_active(self) -> Iterator[None]:
         b2.set_device(self.device, build_on_run=False)
-        b2.prefs.core.default_float_dtype = self._dtype
         try:
             yield
         finally:
-            b2.prefs.core.default_float_dtype = before
             reset_device()
 
-    def state(self) -> State:
-        return {name: self.get(name) for name in self._variables}
+    def advance(self, values: Values, steps: range, seed: int) -> tuple[Values, float]:
+        """Simulate these time steps, and update the values in place.
 
-    def reset(self) -> None:
-        self.set(self._as_built)
-
-    def run(self, duration_s: float, seed: int) -> float:
-        """Run on from the present state, with time and monitors starting at 0.
-
-        Returns the CPU seconds spent in the time loop.
+        Returns what the monitors recorded in them, and the CPU seconds spent in the time loop.
         """
-        spent = self._run(duration_s, seed)
-        times = [n for n in self._variables if n.endswith((".lastspike", ".lastupdate"))]
-        self.set({name: self.get(name) - duration_s for name in times})
-        return spent
+        with own_preferences(self._dtype):
+            loop_seconds = self._run(values, steps.start * self.dt_s, len(steps) * self.dt_s, seed)
+            for name, variable in self._variables.items():
+                if not variable.constant:
+                    values[name][...] = variable.get_value()
+            return {
+                name: np.array(v.get_value()) for name, v in self._recordings.items()
+            }, loop_seconds
 
     @abstractmethod
-    def _prepare(self) -> None: ...
+    def _prepare(self) -> None:
+        """Generate and compile the network's code, and leave its variables readable."""
 
     @abstractmethod
-    def _run(self, duration_s: float, seed: int) -> float: ...
-
-    @abstractmethod
-    def get(self, name: str) -> np.ndarray:
-        """A copy of a variable or of a monitor's recording, in SI units."""
-
-    @abstractmethod
-    def set(self, values: Mapping[str, ArrayLike]) -> None: ...
+    def _run(self, values: Values, start_s: float, duration_s: float, seed: int) -> float:
+        """Run from these values with empty monitors. Returns the CPU seconds of the time loop."""

@@ -1,15 +1,14 @@
 """Stock Brian2 C++ standalone, compiled once. Each run gets its values as arguments."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 import brian2 as b2
 import numpy as np
 from brian2.devices.cpp_standalone.device import CPPStandaloneDevice
-from numpy.typing import ArrayLike
 
-from hmpipe.engines.base import WIRING, Blueprint, Engine
+from hmpipe.engines.base import WIRING, Blueprint, Engine, Values
 
 PLACEHOLDER_S = 12345.0
 
@@ -21,10 +20,22 @@ class _SeedFromEnvironment(int):
         return 'atol(getenv("HMPIPE_SEED")) + 0'
 
 
+class _Device(CPPStandaloneDevice):
+    def compile_source(self, directory: str, *args: object, **options: object) -> None:
+        """Brian2 takes two clocks to tick together if they agree to 1e-14 s.
+
+        After a minute, rounding alone exceeds that, and a sample could start one step late.
+        """
+        source = Path(directory, "network.cpp")
+        absolute, relative = "#define Clock_epsilon 1e-14", "#define Clock_epsilon (1e-14*(1 + t))"
+        source.write_text(source.read_text().replace(absolute, relative))
+        super().compile_source(directory, *args, **options)
+
+
 class CppStandalone(Engine):
     def __init__(self, build: Callable[[], Blueprint], dtype: type = np.float32) -> None:
         self._directory = tempfile.TemporaryDirectory(prefix="hmpipe-")
-        super().__init__(build, CPPStandaloneDevice(), dtype)
+        super().__init__(build, _Device(), dtype)
 
     def _prepare(self) -> None:
         for variable in self._variables.values():
@@ -32,40 +43,37 @@ class CppStandalone(Engine):
                 variable.read_only = False
         self.device.apply_run_args()
         self.device.seed(_SeedFromEnvironment())
-        self.blueprint.network.run(PLACEHOLDER_S * b2.second, namespace={})
-        _, (_, lines) = next(entry for entry in self.device.main_queue if entry[0] == "run_network")
-        duration = 'atof(getenv("HMPIPE_DURATION_S"))'
-        lines[:] = [line.replace(f"run({PLACEHOLDER_S}", f"run({duration}") for line in lines]
-        b2.prefs.devices.cpp_standalone.extra_make_args_unix = ["-j1"]  # A worker has one core.
+        self._queue_run()
         self.device.build(directory=self._directory.name, run=False, with_output=False)
-        self._state = {name: table.values for name, table in self.blueprint.tables.items()}
-        self._run(0.0, 0)  # Values can be read only after a run.
+        self._run({}, 0.0, 0.0, 0)  # Values can be read only after a run.
 
-    def _run(self, duration_s: float, seed: int) -> float:
+    def _queue_run(self) -> None:
+        """Brian2 would compile the start and the duration in. Read them from the environment."""
+        network = self.blueprint.network
+        network.run(PLACEHOLDER_S * b2.second, namespace={})
+        _, (_, lines) = next(entry for entry in self.device.main_queue if entry[0] == "run_network")
+        start = [f'{network.name}.t = atof(getenv("HMPIPE_START_S"));']
+        for clock in sorted({obj.clock.name for obj in network.objects}):
+            start.append(f"{clock}.set_interval({network.name}.t, {network.name}.t);")
+            start.append(f"{clock}.t[0] = {clock}.timestep[0]*{clock}.dt[0];")
+        duration = 'atof(getenv("HMPIPE_DURATION_S"))'
+        lines[:] = start + [
+            line.replace(f"run({PLACEHOLDER_S}", f"run({duration}") for line in lines
+        ]
+
+    def _run(self, values: Values, start_s: float, duration_s: float, seed: int) -> float:
         arguments = []
-        for name, values in self._state.items():
-            if values.size:
-                values.tofile(Path(self._directory.name, f"{name}.in"))
+        for name, array in values.items():
+            if array.size:
+                array.tofile(Path(self._directory.name, f"{name}.in"))
                 key = f"{name}.values" if name in self.blueprint.tables else name
                 arguments.append(f"{key}={name}.in")
         self.device.run_environment_variables.update(
-            HMPIPE_SEED=str(seed), HMPIPE_DURATION_S=repr(duration_s)
+            HMPIPE_SEED=str(seed), HMPIPE_START_S=str(start_s), HMPIPE_DURATION_S=str(duration_s)
         )
-        with self._active(), np.errstate(over="ignore"):
+        with self._device_active(), np.errstate(over="ignore"):
             self.device.run(with_output=False, run_args=arguments)
-        for name, variable in self._variables.items():
-            if not variable.constant or name not in self._state:
-                self._state[name] = np.array(variable.get_value())
+        for recording in self._recordings.values():
+            if recording.ndim == 2:  # Brian2 works out the number of rows only where it has none.
+                recording.size = (0, recording.size[1])
         return float(self.device._last_run_time)
-
-    def get(self, name: str) -> np.ndarray:
-        if name in self._state:
-            return self._state[name].copy()
-        recording = self._find(name)
-        if recording.ndim == 2:  # Brian2 works out the number of rows only where it has none.
-            recording.size = (0, recording.size[1])
-        return np.array(recording.get_value())
-
-    def set(self, values: Mapping[str, ArrayLike]) -> None:
-        for name, value in values.items():
-            self._state[name][...] = value

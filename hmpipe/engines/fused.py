@@ -1,12 +1,11 @@
 """The default engine: the fused device, prepared once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hmpipe.device import FusedDevice
-from hmpipe.engines.base import MONITORS, Blueprint, Engine
+from hmpipe.engines.base import Blueprint, Engine, Values
 
 
 class Fused(Engine):
@@ -14,28 +13,19 @@ class Fused(Engine):
         super().__init__(build, FusedDevice(), dtype)
 
     def _prepare(self) -> None:
-        network = self.blueprint.network
-        self.program = self.device.prepare(network, {})
-        self._monitors = [obj for obj in network.objects if isinstance(obj, MONITORS)]
+        self.program = self.device.prepare(self.blueprint.network, {})
+        self._monitors = self.blueprint.monitors()
 
-    def _run(self, duration_s: float, seed: int) -> float:
-        self.blueprint.network.t_ = 0.0
+    def _run(self, values: Values, start_s: float, duration_s: float, seed: int) -> float:
+        for name, variable in self._variables.items():
+            variable.get_value()[...] = values[name]
+        for name, table in self.blueprint.tables.items():
+            table.values[...] = values[name]
         for monitor in self._monitors:
             monitor.resize(0)
             monitor.variables["N"].set_value(0)
+        self.blueprint.network.t_ = start_s
         self.device.seed(seed)
         before = self.program.loop_seconds
         self.program.run(duration_s)
         return self.program.loop_seconds - before
-
-    def _array(self, name: str) -> np.ndarray:
-        if name in self.blueprint.tables:
-            return self.blueprint.tables[name].values
-        return self._find(name).get_value()
-
-    def get(self, name: str) -> np.ndarray:
-        return np.array(self._array(name))
-
-    def set(self, values: Mapping[str, ArrayLike]) -> None:
-        for name, value in values.items():
-            self._array(name)[...] = value

@@ -8,7 +8,7 @@ import xarray as xr
 from hmpipe.config.spec import RunSpec
 from hmpipe.datasets.sampling import Rows
 from hmpipe.engines import engine_for
-from hmpipe.engines.base import State
+from hmpipe.engines.simulation import Simulation, State
 from hmpipe.execute.run import simulate
 from hmpipe.model.circuit import Circuit
 from hmpipe.model.network import Structure, build
@@ -32,12 +32,12 @@ def replay(
     blocks: list[_Block] = []
 
     def remember(circuit: Circuit, samples: int, seed: int) -> None:
-        engine = circuit.engine
-        tables = {name: engine.get(name) for name in engine.blueprint.tables}
+        start = circuit.simulation.checkpoint()
+        tables = start.values
         phases = tables.get("clamped_table", tables["rate_table"])[:samples, 0]
         switch = int(np.argmax(phases != phases[0]))
         if switch or not blocks or (not blocks[0].switch and tables["eta_table"].any()):
-            blocks[:] = [_Block(circuit.structure, engine.state() | tables, samples, seed, switch)]
+            blocks[:] = [_Block(circuit.structure, start, samples, seed, switch)]
 
     Circuit.observer = remember
     try:
@@ -55,20 +55,22 @@ def _spikes(block: _Block) -> xr.Dataset:
     counts = []
     for watched in (False, True):
         engine = engine_for(structure.tissue.engine, build, replace(structure, watched=watched))
-        engine.set(block.start)
-        engine.run(last * sample_s, block.seed)
-        counts.append(engine.get("O_counts.spikes"))
+        simulation = Simulation(engine)
+        simulation.restore(block.start)
+        recorded = simulation.run(last * sample_s, block.seed)
+        counts.append(recorded["O_counts.spikes"])
     if not np.array_equal(counts[0], counts[1]):
         raise RuntimeError("The spikes with monitors differ from those without.")
-    times, neurons = ([engine.get(f"{pool}_spikes.{name}") for pool in POOLS] for name in "ti")
+    times, neurons = ([recorded[f"{pool}_spikes.{name}"] for pool in POOLS] for name in "ti")
+    steps = np.round(np.concatenate(times) / engine.dt_s) - block.start.step  # within the block
     spikes = xr.Dataset(
         {
-            "time_s": ("spike", np.concatenate(times)),
+            "time_s": ("spike", steps * engine.dt_s),
             "neuron": ("spike", np.concatenate(neurons)),
             "pool": ("spike", np.repeat(list(POOLS), list(map(len, times)))),
         }
     )
-    to_sleep = block.switch and block.start["clamped_table"][0, 0]
+    to_sleep = block.switch and block.start.values["clamped_table"][0, 0]
     return spikes.isel(spike=spikes.time_s.values >= first * sample_s).assign_attrs(
         pools=POOLS,
         pool_size=architecture.pool_size,

@@ -8,11 +8,12 @@ import xarray as xr
 from hmpipe.config.spec import SpikingModel
 from hmpipe.experiments.bench import HZ, Bench, single
 from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.network import Structure
 from hmpipe.model.spiking import annealed
 from hmpipe.model.wiring import Architecture
 
-SAMPLE_S = 0.5
+SETTLING = CONSTANTS.delta_rule_settling_samples
 TRACE_POINTS = 25
 GAIN = {"units": "Hz/Hz"}
 
@@ -22,7 +23,7 @@ def run(bench: Bench) -> xr.Dataset:
     assert isinstance(model, SpikingModel) and bench.calibration is not None
     anatomy, dt_s = model.tissue.anatomy, model.tissue.dt_ms / 1000
     architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
-    sample_s = round(SAMPLE_S / dt_s) * dt_s
+    sample_s = round(CONSTANTS.delta_rule_sample_ms / 1000 / dt_s) * dt_s
     structure = Structure(model.tissue, architecture, 1000 * sample_s)
     circuit = Circuit(
         structure,
@@ -31,14 +32,14 @@ def run(bench: Bench) -> xr.Dataset:
         bench.spec.seed,
         bench.stream("noise"),
     )
-    circuit.engine.set({"E.rate": protocol["input_hz"], "I.rate": protocol["input_hz"]})
+    circuit.simulation.set({"E.rate": protocol["input_hz"], "I.rate": protocol["input_hz"]})
 
     measured, learning = (
         max(1, round(protocol[key] / sample_s)) for key in ("measure_s", "duration_s")
     )
-    # Each trial opens with two samples in which the last one's rates die away.
+    # Each trial opens with samples in which the last one's rates die away.
     learning_eta = annealed(model.eta, np.arange(learning) / learning)
-    eta = np.pad(learning_eta, (2 + measured, measured))[:, None]
+    eta = np.pad(learning_eta, (SETTLING + measured, measured))[:, None]
     targets, firsts = np.array(protocol["targets_hz"]), np.array(protocol["first_weights"])
     traced = (len(targets) * 4 // 5, int(np.abs(firsts - 1).argmin()))
     stops = np.unique(np.linspace(0, learning, TRACE_POINTS + 1).round().astype(int))
@@ -49,12 +50,16 @@ def run(bench: Bench) -> xr.Dataset:
         net = firsts[trial[1]] - anatomy.fixed_excitation
         circuit.set_weights(np.array([[net]]), model.first_weights.bias_hz)
         rates, gains = [], []
-        for part in np.split(eta, 2 + measured + stops) if trial == traced else [eta]:
+        for part in np.split(eta, SETTLING + measured + stops) if trial == traced else [eta]:
             present = circuit.present(np.full(part.shape, targets[trial[0]]), eta=part)
             rates.append(np.hstack([present["M"], present["O"]]))
             gains.append(circuit.weights()[0].item() + anatomy.fixed_excitation)
         mismatch, output = np.vstack(rates).T
-        results[:, *trial] = output[2 : 2 + measured].mean(), output[-measured:].mean(), gains[-1]
+        results[:, *trial] = (
+            output[SETTLING:][:measured].mean(),
+            output[-measured:].mean(),
+            gains[-1],
+        )
         pools.append([mismatch[-measured:].mean(), output[-measured:].mean()])
         at_bound.append(circuit.share_at_bound())
         trace = gains[:-1] if trial == traced else trace
@@ -62,7 +67,7 @@ def run(bench: Bench) -> xr.Dataset:
 
     grid, by_pool = ("target_hz", "first_weight"), np.mean(pools, axis=0)
     summary = {
-        "loop_seconds": circuit.loop_seconds,
+        "loop_seconds": circuit.simulation.loop_seconds,
         "share_at_bound": float(np.mean(at_bound)),
         "lowest_pool_hz": float(by_pool.min()),
         "highest_pool_hz": float(by_pool.max()),

@@ -7,12 +7,14 @@ from hmpipe.experiments.bench import HZ, Bench, single
 from hmpipe.model.wiring import POOLS, wire
 
 MOST_NEURONS = 32  # of each pool, in the picture of the wiring
+MOST_SAMPLES = 1000  # of each phase
 
 
 def run(bench: Bench) -> xr.Dataset:
     machine = bench.machine()
     per_phase, architecture = machine.training.samples_per_phase, machine.circuit.architecture
-    awake, rate_hz, tables = machine.schedule(np.arange(4 * per_phase))
+    starts, per_phase = per_phase * np.arange(4), min(per_phase, MOST_SAMPLES)
+    awake, rate_hz, tables = machine.schedule((starts[:, None] + np.arange(per_phase)).ravel())
     rates = {"T": rate_hz, **machine.circuit.present(rate_hz, **tables)}
     test_hz, clamped = machine.inputs(np.zeros(per_phase, bool), machine.sources.data(0))
     test = {"T": test_hz, **machine.circuit.present(test_hz, clamped=clamped)}

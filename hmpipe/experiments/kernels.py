@@ -7,7 +7,9 @@ import xarray as xr
 
 from hmpipe.config.spec import Plasticity
 from hmpipe.engines import engine_for
+from hmpipe.engines.simulation import Simulation
 from hmpipe.experiments.bench import HZ, Bench, single
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.equations import kernel_values, step_corrected_s
 from hmpipe.model.pairs import Pairs, build, build_impulse
 
@@ -24,9 +26,8 @@ def run(bench: Bench) -> xr.Dataset:
     recovery_s = step_corrected_s(protocol["recovery_ms"], model.dt_ms)
     mean_readiness = 1 / (1 + suppression * pre_hz * (recovery_s - dt_s))
     pairs = Pairs(model.rule, model.dt_ms, model.theta_hz, pre_hz.size)
-    engine = engine_for(model.engine, build, pairs)
-    engine.reset()
-    engine.set(
+    trains = Simulation(engine_for(model.engine, build, pairs))
+    trains.set(
         {
             "sender.rate": pre_hz.ravel(),
             "receiver.full_rate": (post_hz / mean_readiness).ravel(),
@@ -36,17 +37,17 @@ def run(bench: Bench) -> xr.Dataset:
             **kernel_values("receiver", *taus),
         }
     )
-    span_s = round(5 * max(model.tau1_ms, model.tau2_ms or 0) / model.dt_ms) * dt_s
-    seconds = engine.run(2 * span_s, int(noise.integers(2**31)))  # The estimates fill up.
-    engine.set({"receiver.eta": 1.0})
-    seconds += engine.run(protocol["duration_s"], int(noise.integers(2**31)))
-    drift = engine.get("pairs.w").reshape(pre_hz.shape) / protocol["duration_s"]
+    span_s = (
+        round(CONSTANTS.kernel_span * max(model.tau1_ms, model.tau2_ms or 0) / model.dt_ms) * dt_s
+    )
+    trains.run(2 * span_s, int(noise.integers(2**31)))  # The estimates fill up.
+    trains.set({"receiver.eta": 1.0})
+    trains.run(protocol["duration_s"], int(noise.integers(2**31)))
+    drift = trains.values["pairs.w"].reshape(pre_hz.shape) / protocol["duration_s"]
 
-    impulse = engine_for(model.engine, build_impulse, replace(pairs, count=1))
-    impulse.reset()
+    impulse = Simulation(engine_for(model.engine, build_impulse, replace(pairs, count=1)))
     impulse.set(kernel_values("once", *taus))
-    impulse.run(span_s, 0)
-    kernel = impulse.get("kernel.estimate").ravel()
+    kernel = impulse.run(span_s, 0)["kernel.estimate"].ravel()
     lags = np.arange(0, len(kernel), max(1, len(kernel) // KERNEL_POINTS))
     return xr.Dataset(
         {
@@ -59,5 +60,5 @@ def run(bench: Bench) -> xr.Dataset:
             "post_hz": list(protocol["post_hz"]),
             "lag_ms": lags * model.dt_ms,
         },
-        {"summary": {"loop_seconds": seconds}},
+        {"summary": {"loop_seconds": trains.loop_seconds}},
     )

@@ -9,12 +9,14 @@ from hmpipe.config import builtin
 from hmpipe.config.base import ConfigError
 from hmpipe.config.circuit import Anatomy, Circuit
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
-from hmpipe.config.equations import Neuron, Rule
+from hmpipe.config.equations import Neuron, Rule, RuleFile
 from hmpipe.config.load import checked, merged, nested, read_yaml, validate, with_defaults
 from hmpipe.config.spec import ComputationalModel, Homeostasis, SpikingModel, Tissue
+from hmpipe.config.vocabulary import WordError, check_neuron, check_rule
 from hmpipe.datasets.files import Recording, read_recording
 
-Equations = TypeVar("Equations", Neuron, Rule)
+Equations = TypeVar("Equations", Neuron, RuleFile)
+LONGEST_KERNEL_STEPS = 1_000_000  # Beyond it, one step's decay is lost in single precision.
 
 
 @dataclass
@@ -58,19 +60,37 @@ class Study:
             )
         return found[0]
 
-    def _read_equations(
-        self, kind: type[Equations], name: str, shipped: dict[str, Path]
-    ) -> Equations:
-        key = f"{kind.__name__.lower()}_definitions"
-        path = shipped.get(name) or self._find(
-            f"{key}.{name}", getattr(self.config, key)[name].file
+    def _rule_path(self, name: str) -> Path:
+        return builtin.RULE_FILES.get(name) or self._find(
+            f"rule_definitions.{name}", self.config.rule_definitions[name].file
         )
+
+    def _read_equations(self, kind: type[Equations], path: Path) -> Equations:
         if not isinstance(self._equations.get(path), kind):
             self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
         return self._equations[path]
 
+    def _rule_file(self, name: str) -> RuleFile:
+        return self._read_equations(RuleFile, self._rule_path(name))
+
     def rule(self, name: str) -> Rule:
-        return self._read_equations(Rule, name, builtin.RULE_FILES)
+        return self._rule_file(name).rule
+
+    def _neuron_for(self, name: str, rule: str) -> Neuron:
+        """A neuron, once its words and those of the rule that it runs with are known to be sound."""
+        path = builtin.NEURON_FILES.get(name) or self._find(
+            f"neuron_definitions.{name}", self.config.neuron_definitions[name].file
+        )
+        neuron = self._read_equations(Neuron, path)
+        try:
+            check_neuron(neuron)
+        except WordError as error:
+            raise ConfigError(f"{path}: {error}") from None
+        try:
+            check_rule(self.rule(rule), neuron)
+        except WordError as error:
+            raise ConfigError(f"{self._rule_path(rule)}: {error}") from None
+        return neuron
 
     @property
     def spiking_rules(self) -> list[str]:
@@ -112,7 +132,9 @@ class Study:
 
     def prior_scale(self, circuit: str, rule: str) -> float:
         chosen = self.config.circuit_definitions[circuit]
-        return chosen.prior_scale * (chosen.stdpi_prior_factor if rule == "stdpi" else 1)
+        if rule != builtin.COMPUTATIONAL and self._rule_file(rule).family == "stdpi":
+            return chosen.prior_scale * chosen.stdpi_prior_factor
+        return chosen.prior_scale
 
     def model(
         self, circuit: str, rule: str, eta_factor: float = 1, phases_factor: float = 1
@@ -120,13 +142,13 @@ class Study:
         chosen, computational = self.config.circuit_definitions[circuit], self.config.computational
         if rule != builtin.COMPUTATIONAL:
             return self.spiking_model(circuit, rule, eta_factor)
-        return ComputationalModel(
-            phases=max(2, round(computational.phases * phases_factor)),
-            eta=computational.eta * eta_factor,
-            noise_hz=computational.noise_hz,
+        values = {
+            **dict(computational),
             **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz"}),
-            first_weights=computational.first_weights,
-        )
+            "phases": max(2, round(computational.phases * phases_factor)),
+            "eta": computational.eta * eta_factor,
+        }
+        return checked(ComputationalModel, values, "Times an experiment's factor, computational.")
 
     def spiking_model(self, circuit: str, rule: str, eta_factor: float = 1) -> SpikingModel:
         """With every mechanism's switch resolved, so that an unused strength is no part of a run."""
@@ -140,21 +162,29 @@ class Study:
             spread_rate=strengths.spread_rate * on.spread_matching,
             memory_samples=strengths.memory_samples,
         )
-        return SpikingModel(
-            tissue=Tissue(
+        longest_ms = stretch * max(chosen.tau1_ms, tau2_ms or 0)
+        if longest_ms > LONGEST_KERNEL_STEPS * self.config.dt_ms:
+            raise ConfigError(
+                f"circuit_definitions.{circuit}: a kernel of {longest_ms:g} ms lasts over"
+                f" {LONGEST_KERNEL_STEPS:,} time steps; lower tau1_ms or tau2_ms"
+            )
+        by_rule, family = chosen.first_weights_by_rule, self._rule_file(rule).family
+        values = {
+            "tissue": Tissue(
                 engine=self.config.engine,
                 dt_ms=self.config.dt_ms,
-                neuron=self._read_equations(Neuron, chosen.neuron, builtin.NEURON_FILES),
+                neuron=self._neuron_for(chosen.neuron, rule),
                 rule=self.rule(rule),
                 anatomy=_anatomy(chosen, stretch, tau2_ms is not None),
                 cancellation=strengths.cancellation * on.bias_cancellation,
             ),
-            units=chosen.units,
-            tau2_ms=tau2_ms and tau2_ms * stretch,
-            eta=(eta * schedule[0], eta * schedule[1]),
-            first_weights=chosen.first_weights_by_rule.get(rule, chosen.first_weights),
-            homeostasis=homeostasis if on.synaptic_scaling or on.spread_matching else None,
-        )
+            "units": chosen.units,
+            "tau2_ms": tau2_ms and tau2_ms * stretch,
+            "eta": (eta * schedule[0], eta * schedule[1]),
+            "first_weights": by_rule.get(rule) or by_rule.get(family or rule, chosen.first_weights),
+            "homeostasis": homeostasis if on.synaptic_scaling or on.spread_matching else None,
+        }
+        return checked(SpikingModel, values, f"Times its factors, circuit_definitions.{circuit}.")
 
 
 def _anatomy(circuit: Circuit, stretch: float, has_tau2: bool) -> Anatomy:

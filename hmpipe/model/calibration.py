@@ -10,15 +10,12 @@ import numpy as np
 
 from hmpipe.config.spec import Tissue
 from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.network import Structure
 from hmpipe.model.wiring import Architecture
 
 FIRST_SEED = 2**40  # beyond those that a config can ask for
-NEURONS_PER_FIT = 160  # in each pool, over all wirings
-SAMPLE_MS = 500.0
-WORKING_RANGE_HZ = (8, 55)
-SETTLING_ETA = 1e-5
-TOLERANCE = 0.3  # on a gain, beyond which the neuron is not linear enough to use
+FIXED = CONSTANTS.calibration
 SENSORY, HIDDEN = slice(0, 2), slice(2, 4)
 OTHER_LAYER = np.kron([[0, 1], [1, 0]], np.ones((2, 2)))
 Rates = dict[str, np.ndarray]
@@ -33,8 +30,8 @@ def _ensemble(
 ) -> Rates:
     anatomy = tissue.anatomy
     architecture = Architecture(2, 2, anatomy.pool_size, anatomy.connection_probability)
-    structure, results = Structure(tissue, architecture, SAMPLE_MS), []
-    for seed in range(FIRST_SEED, FIRST_SEED + max(2, NEURONS_PER_FIT // anatomy.pool_size)):
+    structure, results = Structure(tissue, architecture, FIXED.sample_ms), []
+    for seed in range(FIRST_SEED, FIRST_SEED + max(2, FIXED.neurons_per_fit // anatomy.pool_size)):
         rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
         circuit = Circuit(structure, values, anatomy.reference_tau2_ms, seed, rng)
         results.append(trial(circuit, rng))
@@ -48,9 +45,9 @@ def _fixed_weights(circuit: Circuit, rng: np.random.Generator) -> Rates:
     In half the samples their T is near the prediction, as in learning, and in half it is idle.
     """
     count = 48
-    level = rng.uniform(*WORKING_RANGE_HZ, (count, 1))
-    sensory = (level + rng.normal(0, 3, (count, 2))).clip(0)
-    near = (level + rng.normal(0, 5, (count, 2))).clip(0)
+    level = rng.uniform(*FIXED.working_range_hz, (count, 1))
+    sensory = (level + rng.normal(0, FIXED.sensory_sd_hz, (count, 2))).clip(0)
+    near = (level + rng.normal(0, FIXED.mismatch_sd_hz, (count, 2))).clip(0)
     hidden = np.where(np.arange(count)[:, None] % 2, near, circuit.anatomy.idle_hz)
     circuit.set_weights(OTHER_LAYER / 2, 0.0)
     # Each rate is held for two samples, and measured in the second.
@@ -68,11 +65,11 @@ def _after_learning(circuit: Circuit, rng: np.random.Generator) -> Rates:
     """Let every unit learn a constant target, then free one layer at a time."""
     trials = []
     for _ in range(8):
-        targets = rng.uniform(12, 48, 4)
-        weights = OTHER_LAYER * rng.uniform(0, 0.5, (4, 1))
+        targets = rng.uniform(*FIXED.settling_targets_hz, 4)
+        weights = OTHER_LAYER * rng.uniform(*FIXED.settling_weights, (4, 1))
         circuit.set_weights(weights, targets - weights @ targets)
         clamped = np.repeat([[1, 1, 1, 1], [0, 0, 1, 1], [1, 1, 0, 0]], [60, 15, 15], axis=0)
-        eta = SETTLING_ETA * clamped.all(1, keepdims=True) * np.geomspace(1, 0.1, 90)[:, None]
+        eta = FIXED.settling_eta * clamped.all(1, keepdims=True) * np.geomspace(1, 0.1, 90)[:, None]
         rates = circuit.present(
             np.where(clamped, targets, circuit.anatomy.idle_hz), clamped=clamped, eta=eta
         )
@@ -114,7 +111,7 @@ def _fit(
         if size < 0.01:
             break
     gain = np.polyfit(wanted, measured, 1)[0]
-    if abs(gain - 1) > TOLERANCE:
+    if abs(gain - 1) > FIXED.gain_tolerance:
         raise CalibrationError(
             f"Calibrating {', '.join(names)} reached a gain of {gain:.2f}, not 1. Check the"
             " neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
@@ -163,20 +160,20 @@ def _drift(circuit: Circuit, rng: np.random.Generator) -> Rates:
 
     That is taken relative to the synapses from B, which see the same mean error as those from I.
     """
-    trials, samples, eta, anatomy = [], 300, 1e-7, circuit.anatomy
+    trials, samples, eta, anatomy = [], 300, FIXED.drift_eta, circuit.anatomy
     for _ in range(4):
-        mean_hz, gain = rng.uniform(20, 40, 4), rng.uniform(0.6, 1.0)
+        mean_hz, gain = rng.uniform(*FIXED.drift_means_hz, 4), rng.uniform(*FIXED.drift_weights)
         first = gain * (OTHER_LAYER * np.tile(np.eye(2), (2, 2)))
         first_bias = mean_hz - first @ mean_hz
         circuit.set_weights(first, first_bias)
-        data = rng.normal(mean_hz, 8, (samples, 4)).clip(0)
+        data = rng.normal(mean_hz, FIXED.drift_sd_hz, (samples, 4)).clip(0)
         clamped = np.array([1, 1, 0, 0])
         rates = circuit.present(
             np.where(clamped, data, anatomy.idle_hz), clamped=clamped, eta=eta * clamped
         )
         weights, bias_hz = circuit.weights()
         mismatch, hidden = rates["M"][:, SENSORY], rates["I"][:, HIDDEN]
-        per_hz = eta * samples * SAMPLE_MS / 1000 * mismatch.mean(0) / circuit.calibration.im
+        per_hz = eta * samples * FIXED.sample_ms / 1000 * mismatch.mean(0) / circuit.calibration.im
         from_i = (weights - first)[SENSORY, HIDDEN] / hidden.mean(0) / per_hz[:, None]
         from_b = (bias_hz - first_bias)[SENSORY] / anatomy.bias_pool_hz**2 / per_hz
         due = np.cov(mismatch.T, hidden.T)[SENSORY, HIDDEN] / hidden.mean(0)

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmpipe.engines import engine_for
+from hmpipe.engines.simulation import Simulation
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.equations import kernel_values
-from hmpipe.model.network import TABLE_ROWS, W_MAX, Structure, build
+from hmpipe.model.network import TABLE_ROWS, Structure, build
 from hmpipe.model.wiring import PLASTIC, wire
 
 
@@ -32,8 +34,6 @@ class Calibration:
 
 
 class Circuit:
-    """Shares its engine with every other circuit of the same structure, so use one at a time."""
-
     # Called before each block with the circuit, its number of samples and its seed.
     observer: Callable[["Circuit", int, int], None] | None = None
 
@@ -47,19 +47,17 @@ class Circuit:
     ) -> None:
         self.structure, self.calibration, self.noise = structure, calibration, noise
         self.architecture, self.anatomy = structure.architecture, structure.tissue.anatomy
-        self.engine = engine_for(structure.tissue.engine, build, structure)
-        self.loop_seconds = 0.0
-        self.engine.reset()
+        self.simulation = Simulation(engine_for(structure.tissue.engine, build, structure))
         for name, (pre, post) in wire(self.architecture, seed).items():
-            self.engine.set({f"{name}._synaptic_pre": pre, f"{name}._synaptic_post": post})
+            self.simulation.set({f"{name}._synaptic_pre": pre, f"{name}._synaptic_post": post})
         for pool in "BMI":
-            self.engine.set(
+            self.simulation.set(
                 kernel_values(pool, self.anatomy.tau1_ms, tau2_ms, structure.tissue.dt_ms)
             )
         self._sources, self._targets = np.array(self.architecture.unit_pairs("IM")).T
         # The fixed excitation is stated for two inputs. More inputs share the same total.
-        inputs = np.maximum(np.bincount(self._targets), 2)
-        self._excitation = self.anatomy.fixed_excitation * 2 / inputs
+        inputs = np.maximum(np.bincount(self._targets), CONSTANTS.reference_inputs)
+        self._excitation = self.anatomy.fixed_excitation * CONSTANTS.reference_inputs / inputs
         self._set_fixed_values()
 
     def _set_fixed_values(self) -> None:
@@ -78,7 +76,7 @@ class Circuit:
         value = {"w_target": c.te, "w_output": c.oe, "drive": c.drive_e * 1e-3}
         if not self.architecture.isolated:
             values |= {f"{pool}.{name}": x for pool in "EI" for name, x in value.items()}
-        self.engine.set(values)
+        self.simulation.set(values)
 
     def set_weights(self, weights: np.ndarray, bias_hz: ArrayLike) -> None:
         """Set the plastic synapses to net weights [target unit, source unit] and to biases."""
@@ -86,11 +84,13 @@ class Circuit:
         bias = (np.asarray(bias_hz) + self.anatomy.bias_headroom_hz) / self.anatomy.bias_pool_hz
         for name, gain in (("IM", inhibition), ("BM", np.broadcast_to(bias, len(weights)))):
             each = np.repeat(gain.clip(0), self.architecture.synapses_per_pair(name))
-            self.engine.set({f"{name}.w": each * self.calibration.im})
+            self.simulation.set({f"{name}.w": each * self.calibration.im})
 
     def _synaptic_weights(self, name: str) -> np.ndarray:
         """A row for each pair of units."""
-        return self.engine.get(f"{name}.w").reshape(-1, self.architecture.synapses_per_pair(name))
+        return self.simulation.values[f"{name}.w"].reshape(
+            -1, self.architecture.synapses_per_pair(name)
+        )
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean net weights [target unit, source unit] in Hz per Hz, and biases in Hz."""
@@ -103,7 +103,8 @@ class Circuit:
 
     def share_at_bound(self) -> float:
         """In the plastic projection where it is largest, the share of weights at a bound."""
-        limit, near = W_MAX * self.structure.tissue.neuron.weight_guess, 0.01 * self.calibration.im
+        limit = CONSTANTS.largest_weight * self.structure.tissue.neuron.weight_guess
+        near = CONSTANTS.near_bound * self.calibration.im
         weights = [self._synaptic_weights(name) for name in PLASTIC]
         return max(float(((w < near) | (w > limit - near)).mean(1).max()) for w in weights)
 
@@ -115,7 +116,7 @@ class Circuit:
         given = {f"{name}_table": values for name, values in {**tables, "rate": rate_hz}.items()}
         inputs = {
             name: np.broadcast_to(given.get(name, 0.0), rate_hz.shape)
-            for name in self.engine.blueprint.tables
+            for name in self.simulation.engine.blueprint.tables
         }
         blocks = [
             self._block({name: rows[start : start + TABLE_ROWS] for name, rows in inputs.items()})
@@ -128,16 +129,17 @@ class Circuit:
         for name, rows in inputs.items():
             table = np.zeros((TABLE_ROWS, rows.shape[1]))
             table[:count] = rows
-            self.engine.set({name: table})
+            self.simulation.set({name: table})
+        self.simulation.set({f"{pool}.input_row": 0 for pool in "TMEI"})
         seed = int(self.noise.integers(2**31))
         if Circuit.observer:
             Circuit.observer(self, count, seed)
-        self.loop_seconds += self.engine.run(count * sample_s, seed)
+        recorded = self.simulation.run(count * sample_s, seed)
         # A monitor sees each sample's count as the next one starts. The last is still in the pool.
         counts = np.array(
             [
                 np.vstack(
-                    [self.engine.get(f"{p}_counts.spikes")[1:], self.engine.get(f"{p}.spikes")]
+                    [recorded[f"{p}_counts.spikes"][1:], self.simulation.values[f"{p}.spikes"]]
                 )
                 for p in self.structure.counted
             ]
@@ -147,6 +149,6 @@ class Circuit:
         return per_pool.reshape(len(counts), count, -1) / (size * sample_s)
 
     def check_finite(self) -> None:
-        for name, values in self.engine.state().items():
+        for name, values in self.simulation.values.items():
             if not np.isfinite(values).all():
                 raise FloatingPointError(f"{name} is no longer finite")

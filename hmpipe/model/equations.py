@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import brian2 as b2
+import numpy as np
 from brian2.core.namespace import DEFAULT_UNITS
 from brian2.utils.stringtools import word_substitute
 
@@ -43,6 +44,12 @@ def _traces(rule: Rule | None) -> tuple[str, str]:
     return ("", "") if rule is None else (f"{rule.equations}\n{KERNEL_CONSTANTS}", rule.on_spike)
 
 
+def _double_precision(*sources: Equations | None) -> dict[str, type]:
+    """A variable in seconds may hold a moment, which single precision would blur in a long run."""
+    code = "\n".join(source.equations for source in sources if source)
+    return dict.fromkeys(re.findall(r"(?m)^(\w+) ?: ?second\b", code), np.float64)
+
+
 def poisson_group(
     name: str, size: int, model: str, rule: Rule | None, clock: Any, namespace: dict[str, Any]
 ) -> Any:
@@ -53,6 +60,7 @@ def poisson_group(
         f"{model}\n{traces}",
         threshold=POISSON_SPIKE,
         reset=on_spike or None,
+        dtype=_double_precision(rule),
         method="euler",
         clock=clock,
         namespace=namespace,
@@ -87,6 +95,7 @@ def neuron_group(
         reset=f"{neuron.reset}\nspikes += 1\n{on_spike}",
         refractory=neuron.refractory_ms * b2.ms if neuron.refractory_ms else False,
         events=events if learns else None,
+        dtype=_double_precision(neuron, rule),
         method="euler",
         clock=clock,
         namespace=namespace,

@@ -8,6 +8,7 @@ import numpy as np
 
 from hmpipe.config.circuit import FirstWeights, Units
 from hmpipe.datasets.sampling import Draw
+from hmpipe.model.constants import CONSTANTS
 
 MEASURED_POOLS = "MOEI"
 
@@ -22,7 +23,7 @@ class Sources:
 def first_weights(first: FirstWeights, units: Units) -> np.ndarray:
     """Net weights [target unit, source unit], with the sensory units first."""
     same = np.eye(units.sensory, units.hidden, dtype=bool)
-    shared = 2 / max(units.sensory, units.hidden)
+    shared = CONSTANTS.reference_inputs / max(units.sensory, units.hidden)
     down = np.where(same, first.same_index, first.other_index * shared)
     return np.block(
         [[np.zeros((units.sensory,) * 2), down], [down.T, np.zeros((units.hidden,) * 2)]]

@@ -20,14 +20,16 @@ import numpy as np
 from hmpipe.config.spec import Tissue
 from hmpipe.engines.base import Blueprint
 from hmpipe.model import homeostasis
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.equations import constants, neuron_group, plasticity, poisson_group
 from hmpipe.model.machine import MEASURED_POOLS
 from hmpipe.model.wiring import PLASTIC, Architecture, wire
 
 TABLE_ROWS = 500  # samples of input that the network holds at a time
-W_MAX = 20.0  # far above any learned weight; it only stops a runaway
 
-UNIT = "unit : integer (constant)\n"
+# Time runs on, while the tables are filled anew for each block. So a pool counts its way down them.
+UNIT = "unit : integer (constant)\ninput_row : integer\n"
+NEXT_ROW = "\ninput_row += 1"
 POISSON = UNIT + "rate : Hz"
 # Fixed synapses of one projection onto a neuron are equally strong, so the neuron holds the weight.
 MISMATCH = UNIT + "w_target : 1\nw_lateral : 1\neta : second**2"
@@ -86,7 +88,7 @@ def build(structure: Structure) -> Blueprint:
         **tables,
         "theta": tissue.anatomy.theta_hz * b2.Hz,
         "sample": sample_clock.dt,
-        "w_max": W_MAX * tissue.neuron.weight_guess,
+        "w_max": CONSTANTS.largest_weight * tissue.neuron.weight_guess,
     }
     pools = _pools(structure, clock, namespace)
     for name, code in _each_sample(structure).items():
@@ -127,13 +129,14 @@ def _pools(structure: Structure, clock: Any, namespace: dict[str, Any]) -> dict[
 def _each_sample(structure: Structure) -> dict[str, str]:
     """At the start of a sample: new input, the wake/sleep switches, and a new spike count."""
     code = {
-        "T": "rate = rate_table(t, unit)*Hz",
-        "M": "eta = eta_table(t, unit)*second**2\nspikes = 0",
+        "T": "rate = rate_table((input_row + 0.5)*sample, unit)*Hz" + NEXT_ROW,
+        "M": "eta = eta_table((input_row + 0.5)*sample, unit)*second**2\nspikes = 0" + NEXT_ROW,
         "O": "spikes = 0",
     }
-    switch = "clamped = clamped_table(t, unit)\nspikes = 0"
+    switch = "clamped = clamped_table((input_row + 0.5)*sample, unit)\nspikes = 0"
     if structure.homeostatic:
         switch = homeostasis.AFTER_SAMPLE + switch + homeostasis.BEFORE_SAMPLE
+    switch += NEXT_ROW
     return code if structure.architecture.isolated else code | {"E": switch, "I": switch}
 
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from hmpipe.config.circuit import Training
 from hmpipe.config.spec import SpikingModel
-from hmpipe.engines.base import State
+from hmpipe.engines.simulation import State
 from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.machine import MEASURED_POOLS, Machine, Sources, first_weights
 from hmpipe.model.network import TABLE_ROWS, Structure
 from hmpipe.model.wiring import Architecture
-
-PACE_EXPONENT = 0.7
 
 
 def annealed(eta: tuple[float, float], progress: np.ndarray) -> np.ndarray:
@@ -54,7 +53,7 @@ class SpikingMachine(Machine):
                 "spread_rate": model.homeostasis.spread_rate,
                 "memory": model.homeostasis.memory_samples,
             }
-            self.circuit.engine.set({f"{p}.{k}": x for p in "EI" for k, x in values.items()})
+            self.circuit.simulation.set({f"{p}.{k}": x for p in "EI" for k, x in values.items()})
 
     def inputs(self, awake: np.ndarray, sensory_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """T rates and which units are clamped, [sample, unit], for a sequence of phases."""
@@ -68,9 +67,13 @@ class SpikingMachine(Machine):
         """For these samples of training: which are awake, the T rates, and the other inputs."""
         awake = index // self.training.samples_per_phase % 2 == 0
         rate_hz, clamped = self.inputs(awake, self.sources.data(int(awake.sum())))
-        eta = annealed(self.model.eta, index / self.samples)[:, None]
+        eta = annealed(self.model.eta, np.minimum(index / self.samples, 1))[:, None]
         # Homeostasis slows down as η does, and stops with it.
-        pace = (eta / self.model.eta[0]) ** PACE_EXPONENT if self.model.eta[0] else eta
+        pace = (
+            (eta / self.model.eta[0]) ** CONSTANTS.homeostasis.pace_exponent
+            if self.model.eta[0]
+            else eta
+        )
         return awake, rate_hz, {"clamped": clamped, "eta": eta * clamped, "pace": pace}
 
     def train(self, samples: int) -> np.ndarray:
@@ -88,41 +91,49 @@ class SpikingMachine(Machine):
         with np.errstate(invalid="ignore"):  # NaN for a phase that these samples did not include
             return totals / counts[:, None, None]
 
-    def _asleep(self, samples: int, eta: float, hold: int = 1) -> np.ndarray:
-        """The E rates. Each draw from the prior is held for some of the network's samples."""
-        drawn = self.inputs(np.zeros(samples, bool), self.sources.data(0))
-        rate_hz, clamped = (rows.repeat(hold, axis=0) for rows in drawn)
-        rates = self.circuit.present(rate_hz, clamped=clamped, eta=eta * clamped)["E"]
-        return rates.reshape(samples, hold, -1).mean(1)
+    def _values(
+        self, awake: np.ndarray, sensory_hz: np.ndarray, eta: float = 0.0, hold: int = 1
+    ) -> np.ndarray:
+        """The mean E rates [input, unit], with each input held for some of the network's samples."""
+        rate_hz, clamped = self.inputs(awake, sensory_hz)
+        total_hz, samples = np.zeros_like(rate_hz), len(awake) * hold
+        for start in range(0, samples, TABLE_ROWS):  # All samples at once may not fit in memory.
+            rows = np.arange(start, min(start + TABLE_ROWS, samples)) // hold
+            rates = self.circuit.present(
+                rate_hz[rows], clamped=clamped[rows], eta=eta * clamped[rows]
+            )
+            np.add.at(total_hz, rows, rates["E"])
+        return total_hz / hold
 
     def sleep(self, samples: int, eta_factor: float) -> None:
         eta = eta_factor * float(annealed(self.model.eta, np.array(0.5)))
         for start in range(0, samples, TABLE_ROWS):
-            self._asleep(min(TABLE_ROWS, samples - start), eta)
+            asleep = np.zeros(min(TABLE_ROWS, samples - start), bool)
+            self._values(asleep, self.sources.data(0), eta)
 
     # A test opens with one sample that is not kept, in which the last phase dies away.
 
     def generate(self, samples: int, sample_ms: float) -> np.ndarray:
         hold = max(1, round(sample_ms / self.training.sample_ms))
-        return self._asleep(samples + 1, 0.0, hold)[1:, self._is_sensory]
+        asleep = np.zeros(samples + 1, bool)
+        return self._values(asleep, self.sources.data(0), hold=hold)[1:, self._is_sensory]
 
     def recognise(self, sensory_hz: np.ndarray) -> np.ndarray:
         shown = np.vstack([sensory_hz[-1], sensory_hz])
-        rate_hz, clamped = self.inputs(np.ones(len(shown), bool), shown)
-        return self.circuit.present(rate_hz, clamped=clamped)["E"][1:, ~self._is_sensory]
+        return self._values(np.ones(len(shown), bool), shown)[1:, ~self._is_sensory]
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         return self.circuit.weights()
 
     def checkpoint(self) -> State:
-        return self.circuit.engine.state()
+        return self.circuit.simulation.checkpoint()
 
     def restore(self, checkpoint: State) -> None:
-        self.circuit.engine.set(checkpoint)
+        self.circuit.simulation.restore(checkpoint)
 
     def summary(self) -> dict[str, float]:
         self.circuit.check_finite()
         return {
-            "loop_seconds": self.circuit.loop_seconds,
+            "loop_seconds": self.circuit.simulation.loop_seconds,
             "share_at_bound": self.circuit.share_at_bound(),
         }

@@ -61,10 +61,8 @@ def wire(architecture: Architecture, seed: int) -> Wiring:
     for projection in architecture.projections:
         rng = np.random.default_rng([seed, WIRING_STREAM, PROJECTIONS.index(projection)])
         pairs = np.array(architecture.unit_pairs(projection))
-        shuffled = rng.permuted(np.tile(np.arange(size**2), (len(pairs), 1)), axis=1)
-        pre, post = np.divmod(
-            np.sort(shuffled[:, : architecture.synapses_per_pair(projection)]), size
-        )
+        count = architecture.synapses_per_pair(projection)
+        pre, post = np.divmod([np.sort(rng.permutation(size**2)[:count]) for _ in pairs], size)
         wiring[projection] = (
             (pre + size * pairs[:, :1]).ravel(),
             (post + size * pairs[:, 1:]).ravel(),

@@ -1,5 +1,6 @@
 # STDPi. Two filters in series give the kernel (exp(-t/tau1) - exp(-t/tau2))/(tau1 - tau2),
 # and the alpha function when tau2 = tau1.
+family: stdpi  # so a circuit's stdpi_prior_factor applies
 equations: |
   dtrace/dt = -trace/tau1 : Hz
   destimate/dt = (trace - estimate)/tau2 : Hz

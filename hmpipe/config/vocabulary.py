@@ -1,0 +1,165 @@
+"""Find the words in a neuron or rule file that mean nothing, or not what their author meant.
+
+This runs at every planning, so it reads Brian2's syntax without importing Brian2. Whether the
+units agree is left to Brian2.
+"""
+
+import ast
+import difflib
+import functools
+import re
+from collections.abc import Iterable, Set
+
+from hmpipe.config.equations import Equations, Neuron, Rule
+
+FUNCTIONS = frozenset(
+    "abs arccos arcsin arctan ceil clip cos cosh exp expm1 exprel floor int log log10 log1p"
+    " poisson rand randn sign sin sinh sqrt tan tanh timestep".split()
+)
+BUILT_IN = FUNCTIONS | {"e", "inf", "pi", "t", "dt", "t_in_timesteps", "i", "N"}
+UNIT = re.compile(
+    r"[pnumckMGT]?(amp|ampere|coulomb|farad|gram|gramme|hertz|joule|kelvin|kilogram|liter|litre"
+    r"|meter|metre|mol|molar|mole|ohm|pascal|second|siemens|volt|watt)[23]?"
+    r"|[kM]?Hz|[mnpu][AS]|[npu]F|[mnu]M|[mu]s|mV|[cmu]m[23]?"
+)
+FLAGS = {"constant", "constant over dt", "shared", "unless refractory"}
+KERNEL_NAMES = {"tau1", "tau2"}
+# The circuit defines these beside a file's own names.
+TAKEN = KERNEL_NAMES | set(
+    "cancel clamped drive eta input_row sample share spikes theta unit"
+    " w w_lateral w_max w_mismatch w_output w_target".split()
+)
+_EQUATION = re.compile(
+    r"(?:d(?P<changing>\w+) ?/ ?dt|(?P<named>\w+))\s*(?:=(?P<expression>[^:]+))?"
+    r":(?P<unit>.+?)(?:(?<=[\w)]) ?\((?P<flags>[a-z ,-]+)\))?$\n?",
+    re.MULTILINE,
+)
+
+
+class WordError(ValueError):
+    """The message names the key and the word. The caller knows the file."""
+
+
+def _parsed(key: str, code: str, mode: str) -> ast.AST:
+    try:
+        return ast.parse(" ".join(code.split()), mode=mode)
+    except SyntaxError as error:
+        raise WordError(f"{key}: cannot read '{code.strip()}': {error.msg}") from None
+
+
+def _words(tree: ast.AST) -> list[str]:
+    return [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+
+
+def _require_known(key: str, words: Iterable[str], known: Set[str]) -> None:
+    for word in words:
+        if word not in known and not UNIT.fullmatch(word):
+            near = difflib.get_close_matches(word, sorted(known), n=1)
+            remedy = f"did you mean '{near[0]}'?" if near else "correct it or define it"
+            raise WordError(f"{key}: '{word}' is not defined; {remedy}")
+
+
+def _check_expression(key: str, code: str, known: Set[str]) -> None:
+    _require_known(key, _words(_parsed(key, code, "eval")), known)
+
+
+def _statements(key: str, code: str) -> list[tuple[str, list[str]]]:
+    """For each statement, the name that it sets and the names that it reads."""
+    found = []
+    for line in filter(str.strip, re.split("[\n;]", code)):
+        match _parsed(key, line, "exec"):
+            case ast.Module(body=[ast.Assign(targets=[ast.Name(id=name)], value=value)]):
+                found.append((name, _words(value)))
+            case ast.Module(body=[ast.AugAssign(target=ast.Name(id=name), value=value)]):
+                found.append((name, [name, *_words(value)]))
+            case _:
+                raise WordError(f"{key}: '{line}' should set a variable, as in 'x += 1'")
+    return found
+
+
+def _check_statements(key: str, code: str, known: Set[str], settable: Set[str]) -> None:
+    statements, temporary = _statements(key, code), set[str]()
+    for position, (name, read) in enumerate(statements):
+        _require_known(key, read, known | temporary)
+        if name in known and name not in settable:
+            raise WordError(
+                f"{key}: '{name}' cannot be set here, only {', '.join(sorted(settable))}"
+            )
+        if not any(name in later for _, later in statements[position + 1 :]):
+            _require_known(key, [name], settable)  # A new name that nothing reads is a slip.
+        temporary.add(name)
+
+
+def _equations(source: Equations) -> list[re.Match[str]]:
+    found, position = [], 0
+    while position < len(source.equations):
+        if not (match := _EQUATION.match(source.equations, position)):
+            line = source.equations[position:].splitlines()[0]
+            raise WordError(f"equations: '{line}' should be like 'dx/dt = -x/tau : unit'")
+        found.append(match)
+        position = match.end()
+    return found
+
+
+def variables(source: Equations) -> set[str]:
+    return {match["changing"] or match["named"] for match in _equations(source)}
+
+
+def _constants(source: Equations) -> set[str]:
+    return {*source.parameters, *source.decays_ms}
+
+
+def _check_definitions(source: Equations, needed: Set[str], given: Set[str]) -> set[str]:
+    """What neurons and rules have in common. Returns the names that their code may read."""
+    own = [*variables(source), *source.parameters, *source.decays_ms]
+    for name in own:
+        if name in TAKEN or own.count(name) > 1:
+            raise WordError(f"'{name}' is already defined; choose another name")
+    for name in sorted(needed - variables(source)):
+        raise WordError(f"equations: '{name}' is missing; define it")
+    for name, expression in source.parameters.items():
+        _check_expression(f"parameters.{name}", expression, set())
+    known = {*own, *given, *BUILT_IN}
+    for match in _equations(source):
+        noise = re.findall(r"\bxi(?:_\w+)?\b", match[0])
+        _check_expression("equations", match["expression"] or "0", known | set(noise))
+        _check_expression("equations", match["unit"], {"boolean", "integer"})
+        _require_known("equations", re.findall(r"\w[^,]*", match["flags"] or ""), FLAGS)
+    return known
+
+
+@functools.cache
+def check_neuron(neuron: Neuron) -> None:
+    given = {"drive", "lastspike", "not_refractory"} if neuron.refractory_ms else {"drive"}
+    known, own = _check_definitions(neuron, {"g_e", "g_i"}, given), variables(neuron)
+    if not re.search(r"\bdrive\b", neuron.equations):
+        raise WordError("equations: 'drive' is never read; add it to the neuron's input")
+    _check_expression("threshold", neuron.threshold, known)
+    _check_statements("reset", neuron.reset, known, own)
+    _require_known("initial", neuron.initial, own)
+    for name, expression in neuron.initial.items():
+        _check_expression(f"initial.{name}", expression, _constants(neuron))
+
+
+@functools.cache
+def check_rule(rule: Rule, neuron: Neuron) -> None:
+    """A rule's traces live in the neurons, so the two files share their names."""
+    known, traces = (
+        _check_definitions(rule, {"estimate"}, {"theta", *KERNEL_NAMES}),
+        variables(rule),
+    )
+    of_neuron = variables(neuron) | _constants(neuron)
+    for name in sorted((traces | _constants(rule)) & of_neuron):
+        raise WordError(f"'{name}' is defined by the neuron too; choose another name")
+    _check_statements("on_spike", rule.on_spike, known | of_neuron, traces)
+    known |= {f"{name}_{end}" for name in traces | KERNEL_NAMES for end in ("pre", "post")}
+    known |= {f"{name}_post" for name in variables(neuron) | {"eta"}}
+    known |= of_neuron | {"eta", "j", "w", "w_max"}
+    for key, code in (("on_pre", rule.on_pre), ("on_post", rule.on_post)):
+        for name, read in _statements(key, code):
+            for trace in sorted(traces & {name, *read}):
+                raise WordError(
+                    f"{key}: '{trace}' is kept by each neuron, and not by each synapse. Change it in"
+                    f" on_spike, and read it here as {trace}_pre or {trace}_post"
+                )
+        _check_statements(key, code, known, {"w"})

@@ -1,0 +1,74 @@
+"""The numbers of the model that no config key sets. The docs' table of them is made from here."""
+
+from hmpipe.config.base import Frozen, parameter
+
+Range = tuple[float, float]
+
+
+class HomeostasisConstants(Frozen):
+    pace_exponent: float = parameter(
+        0.7, "assumed", "The pace of homeostasis is η over its initial value, to this power"
+    )
+    slowest_forgetting: float = parameter(
+        0.01, "assumed", "The pace below which the memory of clamped rates grows no longer"
+    )
+    warm_up_samples: int = parameter(
+        20, "assumed", "Clamped samples that a neuron sees before it adapts"
+    )
+    rate_floor_hz: float = parameter(
+        10, "assumed", "Added to the mean rate by which a rate error is divided"
+    )
+    spread_floor_hz: float = parameter(
+        1, "assumed", "Added to the spread by which a spread error is divided"
+    )
+    largest_spread_error: float = parameter(3, "assumed", "Limit on that relative spread error")
+    spread_gain_range: Range = parameter(
+        (0.5, 2), "assumed", "Gains from O beyond which spread matching pushes no further"
+    )
+    gain_range: Range = parameter((0.2, 4), "assumed", "Limits on the gain from O")
+
+
+class CalibrationConstants(Frozen):
+    neurons_per_fit: int = parameter(
+        160, "assumed", "Neurons of each pool over all wirings, of which there are at least two"
+    )
+    sample_ms: float = parameter(500, "assumed", "Length of a sample")
+    working_range_hz: Range = parameter((8, 55), "assumed", "Rates over which gains are fitted")
+    sensory_sd_hz: float = parameter(3, "assumed", "Scatter of the sensory rates in that fit")
+    mismatch_sd_hz: float = parameter(5, "assumed", "Scatter of T about the prediction in that fit")
+    gain_tolerance: float = parameter(0.3, "assumed", "Error of a fitted gain that is refused")
+    settling_targets_hz: Range = parameter(
+        (12, 48), "assumed", "Steady targets learned to find M's excess and O's offset"
+    )
+    settling_weights: Range = parameter((0, 0.5), "assumed", "Initial net weights in that task")
+    settling_eta: float = parameter(1e-5, "assumed", "η in that task, in s²; it falls tenfold")
+    drift_means_hz: Range = parameter(
+        (20, 40), "assumed", "Mean rates in the task that measures a rule's correlation bias"
+    )
+    drift_sd_hz: float = parameter(8, "assumed", "SD of the rates in that task")
+    drift_weights: Range = parameter((0.6, 1), "assumed", "Net weights in that task")
+    drift_eta: float = parameter(1e-7, "assumed", "η in that task, in s²")
+
+
+class Constants(Frozen):
+    largest_weight: float = parameter(
+        20, "assumed", "Upper bound of a plastic weight, in units of the neuron's `weight_guess`"
+    )
+    near_bound: float = parameter(
+        0.01, "assumed", "Distance in gain within which a weight counts as at a bound"
+    )
+    reference_inputs: int = parameter(
+        2, "derived", "Source units for which `fixed_excitation` and `other_index` are stated"
+    )
+    delta_rule_sample_ms: float = parameter(500, "assumed", "Length of the isolated unit's samples")
+    delta_rule_settling_samples: int = parameter(
+        2, "assumed", "Samples discarded before each of its trials"
+    )
+    kernel_span: float = parameter(
+        5, "assumed", "Time constants over which a kernel is drawn; estimates fill for twice that"
+    )
+    homeostasis: HomeostasisConstants = HomeostasisConstants()
+    calibration: CalibrationConstants = CalibrationConstants()
+
+
+CONSTANTS = Constants()
