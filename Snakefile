@@ -4,4 +4,4 @@ include: "workflow/Snakefile"
 rule everything:
     default_target: True
     input:
-        EVERYTHING,
+        files_of("report"),

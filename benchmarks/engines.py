@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import hmpipe
-from hmpipe.config.load import nested
+from hmpipe.config.text import nested
 from hmpipe.execute.run import calibration_for
 from hmpipe.experiments.bench import Bench
 from hmpipe.model.circuit import Calibration, Circuit

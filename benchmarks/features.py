@@ -13,7 +13,7 @@ import numpy as np
 import hmpipe
 from benchmarks.commands import timed
 from hmpipe.config.data import Source
-from hmpipe.config.load import nested
+from hmpipe.config.text import nested
 from hmpipe.datasets.files import read_recording
 from hmpipe.model.calibration import calibrate
 

@@ -6,7 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from benchmarks.commands import timed
-from hmpipe.store.folder import SUFFIX, read_attributes
+from hmpipe.store.folder import SUFFIX
+from hmpipe.store.health import read_attributes
 
 
 def loop_seconds(results: Path) -> list[float]:

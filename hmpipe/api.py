@@ -14,8 +14,11 @@ from hmpipe.config.root import suggestion
 from hmpipe.config.spec import RunSpec
 from hmpipe.grid.study import Study
 from hmpipe.grid.targets import TARGETS
-from hmpipe.store.folder import Folder, StoreError, read_json
-from hmpipe.store.results import Results
+from hmpipe.store.files import StoreError
+from hmpipe.store.folder import Folder, Store
+from hmpipe.store.manifest import last_drawn
+from hmpipe.store.records import Series
+from hmpipe.store.results import Results, concatenated
 from hmpipe.store.zarr_zip import read
 
 _ROWS: dict[str, np.ndarray] = {}  # of the data files that specs were made from, by digest
@@ -36,44 +39,46 @@ def open_runs(
     ``"delta_rule"`` in ``tau2``, or ``"decoding"`` in ``ablation``.
     """
     folder = Folder(Path(results_dir).expanduser())
-    manifest = next(filter(None, map(read_json, folder.manifests(target))), None)
-    if manifest is None or not manifest["series"]:
+    manifest = last_drawn(folder, target)
+    if manifest is None or not manifest.series:
         hint = (
             f"run 'hmpipe run {target}' first" if target in TARGETS else suggestion(target, TARGETS)
         )
         raise StoreError(f"{folder.root} has no runs of '{target}'; {hint}")
-    results = Results(folder, manifest["config"], manifest["series"]).where(**labels)
-    if results.entries:
-        results = results.where(role=role or results.entries[0]["role"])
-    if not results.entries:
+    chosen = list(Results.of(Store(folder.root), manifest).where(**labels))
+    if chosen:
+        role = role or chosen[0].series.role
+        chosen = [stored for stored in chosen if stored.series.role == role]
+    if not chosen:
         raise StoreError(f"No run of '{target}' has {labels | {'role': role}}")
-    index = pd.DataFrame([{**s.labels, **s.labels.get("point", {})} for s in results])
-    index = index.drop(columns="point", errors="ignore").astype({"tau2_ms": float})
-    # A label that follows from another, as τ2 from the rule, is a coordinate and no dimension.
-    follows = {
-        name: by
-        for name, by in (("tau2_ms", "rule"), ("group", "dataset"))
-        if by in index and index.groupby(by)[name].nunique(dropna=False).max() == 1
-    }
+    chosen = [stored for stored in chosen if stored.task.experiment == chosen[0].task.experiment]
+    index = pd.DataFrame([s.labels | s.series.point for s in chosen]).astype({"tau2_ms": float})
+    # A label that follows from others, as τ2 from the rule, is a coordinate and no dimension.
+    follows: dict[str, list[str]] = {}
+    for name, by in (
+        ("tau2_ms", ["rule"]),
+        ("tau2_ms", ["circuit", "rule"]),
+        ("group", ["dataset"]),
+    ):
+        if by[-1] in index and index.groupby(by)[name].nunique(dropna=False).max() == 1:
+            follows.setdefault(name, by)
     dimensions = [name for name in index if name not in follows]
-    flat = xr.concat(
-        [stored.load() for stored in results],
-        "series",
-        data_vars="all",
-        coords="minimal",
-        compat="override",
-        join="outer",
-    )
+    flat = concatenated([stored.load() for stored in chosen], "series", join="outer")
     coordinates = xr.Coordinates.from_pandas_multiindex(
         pd.MultiIndex.from_frame(index[dimensions]), "series"
     )
     runs = flat.assign_coords(coordinates).unstack("series").transpose(*dimensions, "seed", ...)
     for name, by in follows.items():
-        runs.coords[name] = (
-            by,
-            index.groupby(by)[name].first().reindex(runs[by].values).to_numpy(),
-        )
-    return runs.assign_attrs(target=target, engine=manifest["config"]["engine"])
+        runs.coords[name] = index.groupby(by)[name].first().to_xarray().reindex_like(runs)
+    return runs.assign_attrs(target=target, engine=manifest.settings.engine)
+
+
+def _has(series: Series, labels: Mapping[str, Any]) -> bool:
+    """τ2 is set in the config, and slow kernels stretch the one in the labels."""
+    rest = {name: value for name, value in labels.items() if name != "tau2_ms"}
+    if "tau2_ms" in labels and series.tags and "usual" not in series.tags:
+        return False
+    return rest.items() <= series.labels.items()
 
 
 def make_spec(
@@ -95,9 +100,7 @@ def make_spec(
     study = study.varied(
         {selects[label]: value for label, value in labels.items() if label in selects}
     )
-    found = [
-        s for s in TARGETS[experiment].expansions[0](study) if labels.items() <= s.labels.items()
-    ]
+    found = [s for s in TARGETS[experiment].expand(study) if _has(s, labels)]
     if len(found) != 1:
         open_labels = [
             key

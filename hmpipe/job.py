@@ -1,19 +1,31 @@
-"""The program that Snakemake's jobs run: ``python -m hmpipe.job KIND OUTPUT``."""
+"""The program that Snakemake's jobs run: ``python -m hmpipe.job RECEIPT``.
+
+The job is read from the JSON file beside its receipt. Each kind imports only the libraries that it uses.
+"""
 
 import argparse
 import contextlib
+import functools
 import os
 import sys
 import threading
 import time
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import psutil
 
 from hmpipe.execute.fingerprint import require_same
-from hmpipe.store.folder import SUFFIX, Folder, read_json, write_json
+from hmpipe.execute.jobs import CalibrationJob, DrawingJob, Job, SimulationJob
+from hmpipe.execute.progress import note_run
+from hmpipe.grid.holdings import Holdings
+from hmpipe.grid.identity import calibration_key
+from hmpipe.store.files import StoreError
+from hmpipe.store.folder import Folder, Store
+from hmpipe.store.records import Calibrated
+
+Kind = TypeVar("Kind", bound=Job)
 
 
 def _end_with(parent: int) -> None:
@@ -26,46 +38,59 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _calibrate(order: dict[str, Any], output: Path) -> None:
-    from hmpipe.config.spec import Tissue
+def _read(kind: type[Kind], receipt: Path) -> Kind:
+    job = kind.read(receipt.with_suffix(".json"))
+    if job is None:
+        raise StoreError(f"The job {receipt.stem} is missing or damaged. Start the sweep again.")
+    require_same(job.fingerprint, "This job's installation", "Start the sweep again.")
+    return job
+
+
+def _calibrate(receipt: Path, cores: int) -> None:
+    """A circuit that cannot be calibrated fails its own runs, and no others."""
     from hmpipe.execute.run import calibration_for, quieten_brian, root_cause
 
-    require_same(order["fingerprint"], "This job's installation", "Start the sweep again.")
+    job = _read(CalibrationJob, receipt)
     quieten_brian()
     try:
-        values = calibration_for(Tissue.model_validate(order["tissue"]))
+        calibrated = Calibrated(values=calibration_for(job.tissue))
     except Exception as error:
-        raise RuntimeError(f"The circuit cannot be calibrated. {root_cause(error)}") from error
-    write_json(output, {"values": values, "tissue": order["tissue"]})
+        calibrated = Calibrated(error=f"The circuit cannot be calibrated. {root_cause(error)}")
+    calibrated.write(Store(job.store).calibration(calibration_key(job.tissue)))
+
+
+def _simulate(receipt: Path, cores: int) -> None:
+    from hmpipe.execute.batch import simulate_batch
+
+    simulate_batch(_read(SimulationJob, receipt), cores, functools.partial(note_run, receipt))
+
+
+def _draw(receipt: Path, cores: int) -> None:
+    from hmpipe.report.draw import bring_up_to_date
+
+    job = _read(DrawingJob, receipt)
+    bring_up_to_date(Folder(job.results), Holdings(Store(job.store)), job.drawing)
+
+
+RULES = {"calibrate": _calibrate, "simulate": _simulate, "draw": _draw}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("kind", choices=["calibrate", "simulate", "draw"])
-    parser.add_argument("output", type=Path)
+    parser.add_argument("receipt", type=Path)
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--parent", type=int, required=True)
     arguments = parser.parse_args()
     threading.Thread(target=_end_with, args=[arguments.parent], daemon=True).start()
-    output, folder = arguments.output, Folder(arguments.output.parents[1])
-    name = output.name.removesuffix(SUFFIX).removesuffix(".json")
-    order = read_json(folder.order(name))
+    receipt = arguments.receipt
     try:
-        if arguments.kind == "calibrate":
-            _calibrate(order, output)
-        elif arguments.kind == "simulate":
-            from hmpipe.execute.cell import make_cell
-
-            make_cell(folder, order, output, arguments.cores)
-        else:
-            from hmpipe.report.draw import draw
-
-            draw(folder, order, output)
+        RULES[receipt.name.partition("-")[0]](receipt, arguments.cores)
+        receipt.touch()
     except KeyboardInterrupt:
         sys.exit(130)
     except (OSError, RuntimeError) as error:
         with contextlib.suppress(OSError):  # The disk may be full.
-            folder.log(name).write_text(traceback.format_exc())
+            receipt.with_suffix(".log").write_text(traceback.format_exc())
         sys.exit(f"hmpipe: {error}")
 
 

@@ -1,127 +1,141 @@
-"""All that the Snakefile asks of the package."""
+"""All that the Snakefile asks of the package.
 
+Snakemake schedules the jobs, and owns none of the results. The plan says which jobs there are, and
+each makes a receipt in a folder that is new for every invocation. So no file's date, and nothing
+that a kill has left behind, can make Snakemake skip a job or delete a result.
+"""
+
+import functools
+import json
+import os
+import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from hmpipe.config.base import ConfigError
-from hmpipe.execute.orders import calibration_order, cell_order
+from hmpipe.config.text import read_overrides
+from hmpipe.execute.jobs import Job, SimulationJob, plan_jobs
 from hmpipe.execute.progress import watch
-from hmpipe.grid.estimate import estimate, sentence
+from hmpipe.grid.cost import cost
+from hmpipe.grid.estimate import estimate
+from hmpipe.grid.holdings import Holdings
+from hmpipe.grid.identity import digest
 from hmpipe.grid.plan import Plan
 from hmpipe.grid.study import Study
-from hmpipe.store.folder import Folder, read_json, write_json
+from hmpipe.grid.targets import SUMMARIES, TARGETS, needed_by
+from hmpipe.paths import CONFIG_VARIABLE
+from hmpipe.report.status import failures, listed
+from hmpipe.store.files import StoreError
+from hmpipe.store.lock import LOCK, hold
+from hmpipe.store.manifest import last_drawn
 from hmpipe.store.recordings import write_rows
 
+JOBS = Path(".snakemake/hmpipe")  # No user's path goes into a wildcard or a cluster's command.
+ALL_TARGETS = (*TARGETS, *SUMMARIES)
 
-class Sweep:
-    """The plan, as Snakemake's main process sees it.
 
-    A cluster job reads the Snakefile again. It has no plan, and goes by the order written for it,
-    so that edits to the config change no job that is already queued.
-    """
+def _say(text: str) -> None:
+    print(f"hmpipe: {text}", file=sys.stderr, flush=True)
 
-    def __init__(self, files: Sequence[Path], config: Mapping[str, Any], is_main: bool) -> None:
-        self.targets: list[str] = []
-        self._orders: dict[str, dict[str, Any]] = {}
-        if is_main:
-            try:
-                self.plan = Plan(Study.load(files, config))
-            except ConfigError as error:
-                sys.exit(f"Config error: {error}")
-            self.folder, self.targets = self.plan.folder, list(self.plan.manifests)
 
-    def order(self, results: str, name: str) -> dict[str, Any]:
-        if not self.targets:
-            return read_json(Folder(Path(results)).order(name))
-        if name not in self._orders:
-            self._orders[name] = self._make_order(name)
-        return self._orders[name]
+def receipt(invocation: str, name: str) -> str:
+    return f"{JOBS}/{invocation}/{name}.done"
 
-    def _make_order(self, name: str) -> dict[str, Any]:
-        if name in self.plan.cells:
-            return cell_order(self.plan, self.plan.cells[name])
-        tissues = {known: tissue for tissue, known in self.plan.calibrations.items()}
-        return (
-            calibration_order(tissues[name])
-            if name in tissues
-            else dict(self.plan.manifests.values())[name]
-        )
 
-    def manifest(self, target: str) -> str:
-        return self.plan.manifests[target][0]
+def queued_job(invocation: str, name: str) -> Job:
+    """A cluster job reads the Snakefile again. It has no plan, and never reads the config."""
+    job = Job.read(JOBS / invocation / f"{name}.json")
+    if job is None:
+        sys.exit("hmpipe: the sweep that queued this job has ended.")
+    return job
 
-    def inputs(self, target: str) -> list[Path]:
-        cells = [self.folder.cell(name) for name in self.plan.cells_of([target])]
-        return cells + [
-            path for source in self.plan.sources(target) for path in self.outputs(source)
-        ]
 
-    def outputs(self, target: str) -> list[Path]:
-        """Everything that a target makes."""
-        return [
-            self.folder.manifest(self.manifest(target)),
-            *self.shown(target),
-            *self.unshown(target),
-        ]
+def usable_cores() -> int:
+    """Unlike Snakemake's count, this heeds a container's quota."""
+    from dask.system import cpu_count
 
-    def shown(self, target: str) -> list[Path]:
-        """The outputs that go into Snakemake's own report."""
-        figures = [self.folder.figure(figure.name, "png") for figure in self.plan.figures(target)]
-        return figures + {
-            "scorecard": [self.folder.table("scorecard")],
-            "report": [self.folder.report],
-        }.get(target, [])
+    return cpu_count()
 
-    def unshown(self, target: str) -> list[Path]:
-        tables = [
-            self.folder.table(name) for name in self.plan.tables(target) if name != "scorecard"
-        ]
-        return tables + [
-            self.folder.figure(figure.name, "pdf") for figure in self.plan.figures(target)
-        ]
 
-    def start(self, logs: Iterable[Any]) -> None:
-        """Write the orders of the jobs that will run, which are named as their logs are."""
-        names = [Path(str(log)).stem for log in logs]
+class Invocation:
+    """One command's work, as Snakemake's main process sees it."""
+
+    def __init__(self, files: Sequence[Path], pairs: Sequence[str], named: Iterable[str]) -> None:
+        passed = json.loads(os.environ.get(CONFIG_VARIABLE, '{"files": [], "pairs": []}'))
         try:
-            self._lock()
-            for digest, recording in self.plan.study.recordings.items():
-                write_rows(self.folder, digest, recording.training, recording.held_out)
-            for name in names:
-                write_json(self.folder.order(name), self.order("", name))
+            overrides = read_overrides([*pairs, *passed["pairs"]])
+            self.plan = Plan(Study.load([*files, *passed["files"]], overrides))
+        except ConfigError as error:
+            sys.exit(f"Config error: {error}")
+        asked = {name if name in ALL_TARGETS else "report" for name in named} or {"report"}
+        self.targets = [name for name in ALL_TARGETS if name in asked]
+        self._study = digest(os.path.relpath(self.plan.folder.root, self.plan.store.root))
+        self._place = digest(str(self.plan.folder.root.resolve()))
+        self.name = f"{self._place}-{uuid.uuid4().hex[:12]}"
+
+    @functools.cached_property
+    def jobs(self) -> dict[str, Job]:
+        try:
+            return plan_jobs(self.plan, self.targets)
+        except StoreError as error:
+            sys.exit(f"hmpipe: {error}")
+
+    def pending(self, target: str) -> list[str]:
+        """The receipt of a target's drawing, unless it is current."""
+        return [receipt(self.name, f"draw-{target}")] if f"draw-{target}" in self.jobs else []
+
+    def shown(self, target: str) -> list[tuple[str, str]]:
+        """The files of a current target for Snakemake's own report, each with its category."""
+        manifest = None if self.pending(target) else last_drawn(self.plan.folder, target)
+        if manifest is None:
+            return []
+        names = [n for n in manifest.files if n.endswith((".png", ".html", "scorecard.csv"))]
+        own = [(str(self.plan.folder.root / name), target) for name in names]
+        return list(dict.fromkeys(own + [file for s in manifest.sources for file in self.shown(s)]))
+
+    @property
+    def _with_runs(self) -> list[str]:
+        return list(dict.fromkeys(n for t in self.targets for n in needed_by(t, self.plan.study)))
+
+    def start(self) -> None:
+        plan, folder = self.plan, JOBS / self.name
+        try:
+            self._lock = hold(plan.folder.root / LOCK)
+            # Until they are drawn, nothing else would keep these runs from ``hmpipe gc``.
+            plan.claim(self._with_runs).write(plan.store.claim(f"started-{self._study}"))
+            for name, recording in plan.study.recordings.items():
+                write_rows(plan.store, name, recording.training, recording.held_out)
+            for earlier in set(JOBS.glob(f"{self._place}-*")) - {folder}:
+                shutil.rmtree(earlier, ignore_errors=True)
+            for name, job in self.jobs.items():
+                job.write(folder / f"{name}.json")
         except OSError as error:
-            sys.exit(f"Cannot write to {self.folder.root}: {error.strerror}")
-        cells = [self.plan.cells[name] for name in names if name in self.plan.cells]
-        if cells:
-            print(f"hmpipe: {sentence(estimate(self.plan, cells))}", file=sys.stderr, flush=True)
-            watch(self.plan, cells)
+            sys.exit(f"Cannot write to {error.filename or plan.folder.root}: {error.strerror}")
+        work = [s for j in self.jobs.values() if isinstance(j, SimulationJob) for s in j.series]
+        if work:
+            _say(str(estimate(plan, self._with_runs)))
+            seconds = sum(len(series.seeds) * cost(series.spec).seconds for series in work)
+            watch(folder, sum(len(series.seeds) for series in work), seconds)
 
-    def _lock(self) -> None:
-        """Unlike Snakemake's lock, this one ends with its process, however that ends."""
-        self._held = FileLock(self.folder.lock, thread_local=False)
-        try:
-            self._held.acquire(timeout=0)
-        except Timeout:
-            print(
-                f"hmpipe: waiting for another sweep in {self.folder.root}",
-                file=sys.stderr,
-                flush=True,
-            )
-            self._held.acquire()
+    def name_failures(self) -> None:
+        failed = failures(Holdings(self.plan.store), self.plan.distinct_series(self._with_runs))
+        if failed:
+            _say(f"{listed('failed', failed, most=5)}\nAll other runs are kept.")
 
     def finish(self) -> None:
-        places = [
-            p
-            for p in (self.folder.root / "figures", self.folder.root / "tables", self.folder.report)
-            if p.exists()
-        ]
-        print(
-            "hmpipe: done. See",
-            *(f"\n  {path.resolve()}" for path in places),
-            file=sys.stderr,
-            flush=True,
-        )
+        """Look at the files afresh, so that exit status 0 rests on them and not on the jobs."""
+        folder, holdings = self.plan.folder, Holdings(self.plan.store)
+        behind = [t for t in self.targets if not self.plan.drawing(t).is_current(folder, holdings)]
+        if behind:
+            self.name_failures()
+            sys.exit(f"hmpipe: not complete: {', '.join(behind)}.")
+        self.plan.store.claim(f"started-{self._study}").unlink(missing_ok=True)
+        shutil.rmtree(JOBS / self.name, ignore_errors=True)
+        manifests = filter(None, (last_drawn(folder, t) for t in {*self.targets, *self._with_runs}))
+        places = sorted({name.split("/")[0] for manifest in manifests for name in manifest.files})
+        if places:
+            _say("done. See" + "".join(f"\n  {(folder.root / name).resolve()}" for name in places))
+        else:
+            _say("done. This config has no runs for that target.")

@@ -13,7 +13,7 @@ import yaml
 from filelock import FileLock
 
 import hmpipe
-from hmpipe.config.load import merged
+from hmpipe.config.text import merged
 from hmpipe.execute.run import quieten_brian, simulate
 from hmpipe.grid.identity import calibration_key
 from hmpipe.store.folder import read_json

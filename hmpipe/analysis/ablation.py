@@ -24,13 +24,13 @@ def ablation(results: Results, table: pd.DataFrame) -> pd.DataFrame:
             whole = table[(table.variant == "whole") & table.rmse.notna()].set_index(
                 ["rule", "seed"]
             )
-            size = results.config["circuit_definitions"][whole.circuit.iloc[0]]["pooled_networks"]
+            size = results.settings.pooled_networks[whole.circuit.iloc[0]]
             members = whole.rmse.groupby("rule").transform(
                 lambda v, n=size: v.rolling(n).mean().shift(1 - n)
             )
             changes[f"pooling {size} networks"] = whole.pooled_rmse - members
         long = changes.melt(var_name="variant", ignore_index=False).reset_index().dropna()
         whole_mean = values["whole"].groupby("rule").mean()
-        summary = summarised(long, measure, "rule", "variant", "value", "ci")
+        summary = summarised(long, measure, "rule", "variant", "value", "95% interval")
         frames.append(summary.assign(whole=summary.series.map(whole_mean)))
     return joined(frames).assign(datasets=", ".join(table.dataset.dropna().unique()))

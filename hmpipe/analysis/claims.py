@@ -1,29 +1,16 @@
 """The paper's qualitative claims. Each part is a value for each seed, and a range that it must lie in."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from hmpipe.analysis.metrics import slope
-from hmpipe.analysis.published import GROUPS, Tables, select, whole_group
+from hmpipe.analysis.published import GROUPS, Part, Tables, by_seed, learned, select, whole_group
 from hmpipe.analysis.tau2 import matching
 from hmpipe.config.builtin import DATASETS
 
 NETWORKS = ("bcm", "stdpi")
-
-
-@dataclass(frozen=True)
-class Part:
-    name: str
-    values: pd.Series
-    low: float = 0
-    high: float = np.inf
-
-
-def _by_seed(rows: pd.DataFrame, column: str) -> pd.Series:
-    return rows[column].astype(float).groupby("seed").mean()
 
 
 def _slope_on_tau2(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -51,6 +38,8 @@ def _learning(tables: Tables) -> Iterator[Part]:
         yield Part(
             f"{rule}: share of the weight's change in the last fifth", rows.late_change, -0.1, 0.1
         )
+    for rule in NETWORKS:
+        yield learned(rule, select(tables, "delta_rule", rule=rule))
 
 
 def _deviation(tables: Tables) -> Iterator[Part]:
@@ -58,13 +47,14 @@ def _deviation(tables: Tables) -> Iterator[Part]:
     yield Part("bcm: slope of r_T − r_O on r_T", 1 - bcm.after_on_target, -0.05, 0.05)
     yield Part("stdpi: slope of r_T − r_O on r_T", 1 - stdpi.after_on_target, 0.05)
     yield Part("final weight, bcm less stdpi", bcm.last_weight - stdpi.last_weight)
+    yield from map(learned, NETWORKS, (bcm, stdpi))
 
 
 def _formula(tables: Tables) -> Iterator[Part]:
     for rule in NETWORKS:
         yield Part(
             f"{rule}: gain of dw/dt on the formula",
-            _by_seed(select(tables, "kernels", rule=rule), "on_formula"),
+            by_seed(select(tables, "kernels", rule=rule), "on_formula"),
             0.95,
             1.05,
         )
@@ -81,12 +71,14 @@ def _nullcline(tables: Tables) -> Iterator[Part]:
 
 def _computational(tables: Tables) -> Iterator[Part]:
     rows = _generative(tables, "computational")
-    yield Part("share of datasets that it matches", _by_seed(rows, "matches_data"), 0.95)
+    yield Part("share of datasets that it matches", by_seed(rows, "matches_data"), 0.95)
     for rule in NETWORKS:
         yield Part(
             f"divergence, {rule} less computational",
-            _by_seed(_generative(tables, rule), "js") - _by_seed(rows, "js"),
+            by_seed(_generative(tables, rule), "js") - by_seed(rows, "js"),
         )
+    for rule in ("computational", *NETWORKS):
+        yield learned(rule, _generative(tables, rule))
 
 
 def _hardest(tables: Tables) -> Iterator[Part]:
@@ -107,8 +99,10 @@ def _hardest(tables: Tables) -> Iterator[Part]:
     rows = _generative(tables, "stdpi")
     yield Part(
         "stdpi: learned correlation less the data's",
-        _by_seed(rows, "correlation") - _by_seed(rows, "data_correlation"),
+        by_seed(rows, "correlation") - by_seed(rows, "data_correlation"),
     )
+    for rule in NETWORKS:
+        yield learned(rule, _generative(tables, rule))
 
 
 def _tau2(tables: Tables) -> Iterator[Part]:
@@ -116,10 +110,14 @@ def _tau2(tables: Tables) -> Iterator[Part]:
     yield Part(
         "slope of the deviation on τ2 (Hz/ms)", _slope_on_tau2(rows, "deviation_hz"), -np.inf, 0
     )
-    slopes = [_slope_on_tau2(matching(whole_group(rows, group, True)), "share") for group in GROUPS]
+    slopes = [
+        _slope_on_tau2(matching(whole_group(rows, group, True).reset_index()), "share")
+        for group in GROUPS
+    ]
     for group, values in zip(GROUPS, slopes, strict=True):
         yield Part(f"slope of {group} matching on τ2 (per ms)", values)
     yield Part("the bimodal slope less the unimodal", slopes[1] - slopes[0])
+    yield learned("stdpi", rows[rows.js.notna() & (rows.tau2_ms == rows.tau2_ms.max())])
 
 
 def _decoding(tables: Tables) -> Iterator[Part]:
@@ -130,17 +128,20 @@ def _decoding(tables: Tables) -> Iterator[Part]:
     yield Part("RMSE, stdpi less bcm", stdpi.rmse - bcm.rmse)
     for rule, rows in zip(NETWORKS, (bcm, stdpi), strict=True):
         yield Part(f"{rule}: slope of the decoded position on the true one", rows.slope, -np.inf, 1)
+    yield from map(learned, ("computational", *NETWORKS), (exact, bcm, stdpi))
 
 
 def _sleep(tables: Tables) -> Iterator[Part]:
     for rule in ("computational", *NETWORKS):
         rows = select(tables, "sleep", rule=rule)
         early = rows.checkpoint < rows.checkpoint.median()
-        yield Part(f"{rule}: mean gain in RMSE", _by_seed(rows, "gain"))
+        yield Part(f"{rule}: mean gain in RMSE", by_seed(rows, "gain"))
         yield Part(
             f"{rule}: gain at the early checkpoints less that at the others",
-            _by_seed(rows[early], "gain") - _by_seed(rows[~early], "gain"),
+            by_seed(rows[early], "gain") - by_seed(rows[~early], "gain"),
         )
+    for rule in ("computational", *NETWORKS):
+        yield learned(rule, select(tables, "sleep", rule=rule))
 
 
 def _reward(tables: Tables) -> Iterator[Part]:
@@ -151,28 +152,32 @@ def _reward(tables: Tables) -> Iterator[Part]:
 
     exact = errors("computational")
     yield Part(
-        "computational: distance from the optimal threshold", _by_seed(exact, "miss"), -np.inf, 0.1
+        "computational: distance from the optimal threshold", by_seed(exact, "miss"), -np.inf, 0.1
     )
     for rule in NETWORKS:
         rows = errors(rule)
         yield Part(
-            f"{rule}: threshold beyond the optimum", _by_seed(rows[rows.ratio != 1], "beyond")
+            f"{rule}: threshold beyond the optimum", by_seed(rows[rows.ratio != 1], "beyond")
         )
         bias = rows.miss[rows.ratio == 1] - exact.miss[exact.ratio == 1]
         yield Part(
             f"{rule}: size of the threshold at equal rewards, less the computational model's", bias
         )
+    for rule in ("computational", *NETWORKS):
+        yield learned(rule, select(tables, "reward", rule=rule, ratio=1))
 
 
 def _short_samples(tables: Tables) -> Iterator[Part]:
     harm = {}
     for rule in NETWORKS:
         rows = select(tables, "sample_duration", rule=rule)
-        harm[rule] = _by_seed(rows[rows.sample_ms < 500], "js") - _by_seed(
+        harm[rule] = by_seed(rows[rows.sample_ms < 500], "js") - by_seed(
             rows[rows.sample_ms == 500], "js"
         )
         yield Part(f"{rule}: divergence with shorter samples less that at 500 ms", harm[rule])
     yield Part("that harm, stdpi less bcm", harm["stdpi"] - harm["bcm"])
+    for rule in NETWORKS:
+        yield learned(rule, select(tables, "sample_duration", rule=rule, sample_ms=500))
 
 
 CLAIMS: dict[str, Callable[[Tables], Iterator[Part]]] = {

@@ -4,14 +4,22 @@ import numpy as np
 import pandas as pd
 
 from hmpipe.analysis.metrics import decoded, rmse, slope
-from hmpipe.analysis.tables import joined, ordered, per_run, pooled, rows, summarised
+from hmpipe.analysis.tables import (
+    joined,
+    ordered,
+    per_run,
+    pooled,
+    rows,
+    summarised,
+    untrained_scores,
+)
 from hmpipe.config.data import Line
 from hmpipe.datasets.sampling import on_line
 from hmpipe.store.results import Results, Stored
 
 
 def pool_size(results: Results, stored: Stored) -> int:
-    return results.config["circuit_definitions"][stored.labels["circuit"]]["pooled_networks"]
+    return results.settings.pooled_networks[str(stored.labels["circuit"])]
 
 
 def runs(results: Results) -> pd.DataFrame:
@@ -23,8 +31,14 @@ def runs(results: Results) -> pd.DataFrame:
             decoded(hidden_hz, Line()),
             decoded(pooled(hidden_hz, pool_size(results, stored)), Line()),
         )
+        untrained = untrained_scores(
+            stored,
+            lambda blank: rmse(decoded(blank.hidden_hz.values, Line()), blank.position.values),
+        )
         columns = {
             "rmse": rmse(estimates, positions),
+            "untrained_rmse": untrained,
+            "gain_over_untrained": 1 - rmse(estimates, positions) / untrained,
             "slope": slope(positions, estimates),
             "pooled_rmse": rmse(together, positions),
         }
@@ -39,8 +53,8 @@ def line_panel(panel: str) -> pd.DataFrame:
 
 def decoding(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     frames = [line_panel("A"), line_panel("B")]
-    for stored in results:
-        rule, data = stored.labels["rule"], stored.load()
+    for stored in results.where(role="decoding"):
+        rule, data = stored.rule, stored.load()
         ranked = table[table.rule == rule].sort_values("rmse")
         seed = ranked.seed.iloc[len(ranked) // 2]
         frames.append(

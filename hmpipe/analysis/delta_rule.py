@@ -9,17 +9,23 @@ from hmpipe.store.results import Results, Stored
 
 
 def _one(stored: Stored) -> pd.DataFrame:
-    data, input_hz = stored.load(), stored.spec.protocol["input_hz"]
+    data, input_hz = stored.load(), stored.task.protocol["input_hz"]
     targets, firsts, trace = (
         data.target_hz.values,
         data.first_weight.values,
         data.weight_trace.values,
     )
     late = trace[:, -1] - trace[:, int(0.8 * (trace.shape[1] - 1))]
+    before, after = (
+        abs(rates - data.target_hz).mean(("target_hz", "first_weight")).values
+        for rates in (data.before_hz, data.after_hz)
+    )
     return per_run(
         stored,
         data,
-        deviation_hz=abs(data.after_hz - data.target_hz).mean(("target_hz", "first_weight")).values,
+        deviation_hz=after,
+        untrained_deviation_hz=before,
+        gain_over_untrained=1 - after / before,
         before_on_weight=slope(firsts * input_hz, data.before_hz.mean("target_hz").values),
         after_on_weight=slope(firsts * input_hz, data.after_hz.mean("target_hz").values),
         after_on_target=slope(targets, data.after_hz.mean("first_weight").values),
@@ -35,7 +41,7 @@ def runs(results: Results) -> pd.DataFrame:
 def delta_rule(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     frames: list[pd.DataFrame] = []
     for stored in results:
-        rule, data = stored.labels["rule"], stored.load()
+        rule, data = stored.rule, stored.load()
         targets, firsts, which = (
             data.target_hz.values,
             data.first_weight.values,

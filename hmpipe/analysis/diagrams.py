@@ -22,12 +22,12 @@ def circuit(results: Results, table: None) -> pd.DataFrame:
 
 def protocol(results: Results, table: None) -> pd.DataFrame:
     (stored,) = results
-    data, training = stored.load().isel(seed=0), stored.spec.training
+    data, training = stored.load().isel(seed=0), stored.task.training
     assert training is not None
     starts = np.arange(data.sizes["sample"]) * training.sample_ms / 1000
     phases = np.array(data.phase.attrs["meanings"].split())[data.phase.values]
     about = {
-        "rule": stored.labels["rule"],
+        "rule": stored.rule,
         "dataset": stored.labels["dataset"],
         "seed": data.seed.item(),
     }

@@ -2,9 +2,18 @@
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from hmpipe.analysis.metrics import jensen_shannon
-from hmpipe.analysis.tables import grid, joined, ordered, per_run, rows, summarised
+from hmpipe.analysis.tables import (
+    grid,
+    joined,
+    ordered,
+    per_run,
+    rows,
+    summarised,
+    untrained_scores,
+)
 from hmpipe.config.builtin import COMPUTATIONAL
 from hmpipe.config.data import MAX_HZ, Distribution, Mixture, Recorded
 from hmpipe.datasets.bins import histogram, mixture_probabilities
@@ -13,27 +22,28 @@ from hmpipe.store.recordings import read_rows
 from hmpipe.store.results import Results, Stored
 
 PRIOR_SAMPLES = 50_000
+FLOOR_DRAWS = 5
+CANDIDATES = {"data": "data", "mean": "means of all networks", "others": "means of the others"}
+MOST_SHOWN = 10  # datasets in one figure
 
 
 def _bins(results: Results) -> int:
-    return results.config["analysis"]["bins"]
+    return results.settings.analysis.bins
 
 
 def _truth(results: Results, stored: Stored) -> np.ndarray:
     """A mixture's own bin probabilities, or those of a file's held-out rows."""
-    data = stored.spec.data
+    data = stored.task.data
     if isinstance(data, Mixture):
         return mixture_probabilities(data, _bins(results))
     assert isinstance(data, Recorded)
-    return histogram(read_rows(results.folder, data.digest, "held_out"), _bins(results))
+    return histogram(read_rows(stored.store, data.digest, "held_out"), _bins(results))
 
 
-def _draw(
-    results: Results, distribution: Distribution | None, shape: tuple[int, ...]
-) -> np.ndarray:
+def _draw(stored: Stored, distribution: Distribution | None, shape: tuple[int, ...]) -> np.ndarray:
     assert distribution is not None
     digests = [distribution.digest] if isinstance(distribution, Recorded) else []
-    held = {digest: read_rows(results.folder, digest) for digest in digests}
+    held = {digest: read_rows(stored.store, digest) for digest in digests}
     return sampler(distribution, np.random.default_rng(0), held)(int(np.prod(shape))).reshape(
         *shape, 2
     )
@@ -49,28 +59,67 @@ def _correlation(probabilities: np.ndarray) -> np.ndarray:
         )
 
 
+def _divergences(samples_hz: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For each seed. One at a time, since fine histograms are large."""
+    return np.array([jensen_shannon(histogram(one, len(truth)), truth) for one in samples_hz])
+
+
+def _nearest(
+    samples_hz: list[xr.DataArray], truths: np.ndarray, names: np.ndarray
+) -> dict[tuple[int, int], dict[str, str | None]]:
+    """By dataset and seed, the nearest of the data, of the means of all networks, and of the others'."""
+    bins = truths.shape[-1]
+    sums = np.array(
+        [len(s) * histogram(s.values.reshape(-1, s.shape[-1]), bins) for s in samples_hz]
+    )
+    counts = np.array([len(s) for s in samples_hz])[:, None, None]
+    by_seed = [dict(zip(s.seed.values.tolist(), s.values, strict=True)) for s in samples_hz]
+    found = {}
+    for seed in set().union(*by_seed):
+        ran = [k for k, runs in enumerate(by_seed) if seed in runs]
+        own = np.zeros_like(sums)
+        own[ran] = [histogram(by_seed[k][seed], bins) for k in ran]
+        others = (sums - own).clip(0)
+        candidates = {"data": truths, "mean": sums / counts}
+        if counts.min() > 1:
+            candidates["others"] = others / others.sum((1, 2), keepdims=True)
+        for k in ran:
+            found[k, seed] = dict.fromkeys(CANDIDATES) | {
+                kind: names[jensen_shannon(own[k], maps).argmin()]
+                for kind, maps in candidates.items()
+                if len(names) > 1  # With no rival there is nothing to match.
+            }
+    return found
+
+
+def _scores(stored: Stored, data: xr.Dataset, truth: np.ndarray) -> dict[str, np.ndarray]:
+    samples_hz = data.samples_hz.values
+    js = _divergences(samples_hz, truth)
+    untrained = untrained_scores(stored, lambda blank: _divergences(blank.samples_hz.values, truth))
+    fresh = _draw(stored, stored.task.data, (FLOOR_DRAWS, samples_hz.shape[1]))
+    return {
+        "js": js,
+        "untrained_js": untrained,
+        "floor_js": _divergences(fresh, truth).mean(),
+        "gain_over_untrained": 1 - js / untrained,
+        "correlation": np.array([_correlation(histogram(one, len(truth))) for one in samples_hz]),
+        "data_correlation": _correlation(truth),
+        "share_negative": data.share_negative.values,
+    }
+
+
 def _one_group(group: Results) -> pd.DataFrame:
     """The datasets of one prior, learned under one condition."""
     names = np.array([stored.labels["dataset"] for stored in group])
     loaded = [stored.load() for stored in group]
-    learned = [histogram(data.samples_hz.values, _bins(group)) for data in loaded]
     truths = np.array([_truth(group, stored) for stored in group])
-    means = np.array([each.mean(0) for each in learned])
+    nearest = _nearest([data.samples_hz for data in loaded], truths, names)
     frames = []
     for k, (stored, data) in enumerate(zip(group, loaded, strict=True)):
-        to_data, to_means = (
-            jensen_shannon(learned[k][:, None], candidates) for candidates in (truths, means)
-        )
-        columns = {
-            "js": to_data[:, k],
-            "matches_data": to_data.argmin(1) == k,
-            "matches_mean": to_means.argmin(1) == k,
-            "nearest_data": names[to_data.argmin(1)],
-            "nearest_mean": names[to_means.argmin(1)],
-            "correlation": _correlation(learned[k]),
-            "data_correlation": _correlation(truths[k]),
-        }
-        frames.append(per_run(stored, data, **columns))
+        found = pd.DataFrame([nearest[k, seed] for seed in stored.series.seeds], dtype="string")
+        matches = (found == names[k]).astype("boolean").add_prefix("matches_")
+        scores = _scores(stored, data, truths[k])
+        frames.append(per_run(stored, data, **scores, **matches, **found.add_prefix("nearest_")))
     return joined(frames)
 
 
@@ -78,44 +127,32 @@ def runs(results: Results) -> pd.DataFrame:
     groups = results.where(role="generative").split(ignoring="dataset")
     return ordered(
         joined(map(_one_group, groups)),
-        "circuit rule tau2_ms dataset seed js matches_data matches_mean",
+        "circuit rule tau2_ms dataset seed js matches_data matches_mean matches_others",
     )
 
 
 def networks(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each network and group: D_net, and its numbers of matches. The best comes first."""
+    matches = [f"matches_{kind}" for kind in CANDIDATES]
+    table = table.astype(dict.fromkeys(matches, float))
     by = table.groupby(["circuit", "rule", "tau2_ms", "group", "seed"], dropna=False)
     summary = by.agg(
         d_net=("js", "mean"),
-        matches_data=("matches_data", "sum"),
-        matches_mean=("matches_mean", "sum"),
+        untrained=("untrained_js", "mean"),
+        floor=("floor_js", "mean"),
         datasets=("dataset", "count"),
     )
-    return summary.reset_index().sort_values(["matches_data", "d_net"], ascending=[False, True])
+    ranked = summary.join(by[matches].sum(min_count=1)).reset_index()
+    return ranked.sort_values(["matches_data", "d_net"], ascending=[False, True])
 
 
 def divergence(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     """D_net and D_pop, beside those of the untrained network and of the data themselves."""
-    frames = [networks(table).sort_index().assign(state="trained")]
-    for blank in results.where(role="untrained"):
-        data, trained = blank.load(), results.where(role="generative", **blank.labels)
-        learned, truths = (
-            histogram(data.samples_hz.values, _bins(results)),
-            [_truth(results, s) for s in trained],
-        )
-        fresh = [
-            histogram(_draw(results, s.spec.data, data.samples_hz.shape[:2]), _bins(results))
-            for s in trained
-        ]
-        for state, candidates in (("untrained", [learned] * len(truths)), ("floor", fresh)):
-            d_net = np.mean(
-                [jensen_shannon(p, q) for p, q in zip(candidates, truths, strict=True)], axis=0
-            )
-            frames.append(per_run(blank, data, d_net=d_net, state=state))
-    each = joined(frames)
+    each = networks(table).sort_index().rename(columns={"d_net": "trained"})
+    long = each.melt(["group", "rule", "seed"], ["trained", "untrained", "floor"], "state", "d_net")
     return joined(
         part
-        for group, frame in each.groupby("group", sort=False)
+        for group, frame in long.groupby("group", sort=False)
         for part in (
             summarised(frame, str(group), "state", "rule", "d_net").assign(measure="D_pop"),
             rows(group, frame.state, frame.rule, frame.d_net, seed=frame.seed, measure="D_net"),
@@ -128,34 +165,35 @@ def distributions(results: Results, table: pd.DataFrame, rule: str) -> pd.DataFr
     centres, own = (np.arange(bins) + 0.5) * MAX_HZ / bins, table[table.rule == rule]
     ranking = networks(own)
     best, frames = ranking.iloc[0], []
-    for stored in trained.where(rule=rule):
-        name, data = stored.labels["dataset"], stored.load()
-        learned = histogram(data.samples_hz.values, bins)
+    for stored in list(trained.where(rule=rule))[:MOST_SHOWN]:
+        name, samples_hz = stored.labels["dataset"], stored.load().samples_hz
         maps = {"data": _truth(results, stored)}
         for other in (
             trained.where(rule=COMPUTATIONAL, dataset=name) if rule != COMPUTATIONAL else ()
         ):
             maps["computational"] = histogram(other.load().samples_hz.values[0], bins)
-        maps["best network"] = learned[list(data.seed.values).index(best.seed)]
-        maps["population mean"] = learned.mean(0)
+        maps["best network"] = histogram(samples_hz.sel(seed=best.seed).values, bins)
+        maps["population mean"] = histogram(
+            samples_hz.values.reshape(-1, samples_hz.shape[-1]), bins
+        )
         frames += [
             grid("A", column, centres, centres, values, dataset=name)
             for column, values in maps.items()
         ]
-    top_hz = MAX_HZ * max(1, stored.spec.prior_scale)
+    top_hz = MAX_HZ * max(1, stored.task.prior_scale)
     prior = histogram(
-        stored.spec.prior_scale * _draw(results, stored.spec.prior, (PRIOR_SAMPLES,)), bins, top_hz
+        stored.task.prior_scale * _draw(stored, stored.task.prior, (PRIOR_SAMPLES,)), bins, top_hz
     )
     frames.append(grid("B", "prior", centres * top_hz / MAX_HZ, centres * top_hz / MAX_HZ, prior))
     names = list(own.dataset.unique())
-    for kind, label in (("data", "data"), ("mean", "population means")):
-        confusion = pd.crosstab(own[f"nearest_{kind}"], own.dataset).reindex(
-            names, columns=names, fill_value=0
-        )
-        counts = np.bincount(ranking[f"matches_{kind}"], minlength=len(names) + 1)
-        frames += [
-            grid("C", label, names, names, confusion.to_numpy()),
-            rows("D", label, range(len(counts)), counts),
-        ]
+    for kind, label in CANDIDATES.items():
+        if own[f"nearest_{kind}"].notna().any():
+            confusion = pd.crosstab(own[f"nearest_{kind}"], own.dataset)
+            confusion = confusion.reindex(names, columns=names, fill_value=0)
+            counts = np.bincount(ranking[f"matches_{kind}"].astype(int), minlength=len(names) + 1)
+            frames.append(grid("C", label, names, names, confusion.to_numpy()))
+            frames.append(rows("D", label, range(len(counts)), counts))
+    means = own.groupby("dataset", sort=False)[["js", "untrained_js", "floor_js"]].mean()
+    frames += [rows("scores", name, means.index, means[name].to_numpy()) for name in means]
     frames.append(summarised(ranking.assign(what="D_pop"), "summary", "what", "rule", "d_net"))
     return joined([*frames, rows("summary", "best D_net", [best.seed], [best.d_net])])

@@ -4,14 +4,11 @@ import pandas as pd
 
 from hmpipe.analysis.metrics import nullcline, rate_formula
 from hmpipe.analysis.tables import grid, joined, over_seeds, per_run, rows
-from hmpipe.config.spec import Plasticity
 from hmpipe.store.results import Results, Stored
 
 
 def _theta_hz(stored: Stored) -> float:
-    model = stored.spec.model
-    assert isinstance(model, Plasticity)
-    return model.theta_hz
+    return stored.task.protocol["theta_hz"]
 
 
 def _one(stored: Stored) -> pd.DataFrame:
@@ -42,22 +39,22 @@ def _kernel_and_map(stored: Stored, name: str) -> list[pd.DataFrame]:
 
 
 def rules(results: Results, table: pd.DataFrame) -> pd.DataFrame:
-    chosen = [s for s in results if s.labels["tau2_ms"] in (None, results.config["tau2_ms"])]
+    chosen = [s for s in results if "usual" in s.series.tags]
     pre_hz, post_hz = (
-        pd.Series(chosen[0].spec.protocol[key]).to_numpy() for key in ("pre_hz", "post_hz")
+        pd.Series(chosen[0].task.protocol[key]).to_numpy() for key in ("pre_hz", "post_hz")
     )
     formula = grid(
         "B", "rate formula", pre_hz, post_hz, rate_formula(pre_hz, post_hz, _theta_hz(chosen[0]))
     )
     return joined(
-        [formula, *(part for s in chosen for part in _kernel_and_map(s, s.labels["rule"]))]
+        [formula, *(part for s in chosen for part in _kernel_and_map(s, s.rule))]
     )
 
 
 def kernel_shape(results: Results, table: pd.DataFrame) -> pd.DataFrame:
-    frames, extremes = [], results.config["experiments"]["kernels"]["extreme_tau2_ms"]
-    for stored in (s for s in results if s.labels["tau2_ms"] in extremes):
-        name, data = f"{stored.labels['rule']}, τ2 = {stored.labels['tau2_ms']:g} ms", stored.load()
+    frames = []
+    for stored in (s for s in results if "extreme" in s.series.tags):
+        name, data = f"{stored.rule}, τ2 = {stored.labels['tau2_ms']:g} ms", stored.load()
         frames += _kernel_and_map(stored, name)
         for trains in data.trains.values:
             zeros = nullcline(data.post_hz.values, data.drift.sel(trains=trains).values)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from hmpipe.analysis.generative import networks
@@ -11,6 +12,7 @@ from hmpipe.analysis.verdicts import Estimate, best_of, mean_of, share_of
 from hmpipe.config.builtin import DATASETS
 
 TOLERANCE = 0.2  # of the published value
+LEAST_GAIN = 0.05
 COUNT_TOLERANCE = 5  # networks of 50
 GROUPS = ("unimodal", "bimodal")
 D_POP = {"computational": (0.19, 0.30), "bcm": (0.39, 0.58), "stdpi": (0.53, 0.59)}
@@ -26,12 +28,35 @@ Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
+class Part:
+    """A value for each seed, and the range that its mean must lie in."""
+
+    name: str
+    values: pd.Series
+    low: float = 0
+    high: float = np.inf
+
+
+@dataclass(frozen=True)
 class Number:
     name: str
     published: float
     ours: Estimate
     note: str
+    learning: Part
+    untrained: float
+    floor: float = np.nan
     tolerance: float | None = None
+
+
+def by_seed(rows: pd.DataFrame, column: str) -> pd.Series:
+    return rows[column].astype(float).groupby("seed").mean()
+
+
+def learned(rule: str, rows: pd.DataFrame) -> Part:
+    """The part without which nothing about learning counts as reproduced."""
+    name = f"{rule}: share of the untrained network's error that training removes"
+    return Part(name, by_seed(rows, "gain_over_untrained"), LEAST_GAIN)
 
 
 def select(tables: Tables, name: str, **labels: object) -> pd.DataFrame:
@@ -49,68 +74,76 @@ def whole_group(table: pd.DataFrame, group: str, exactly: bool) -> pd.DataFrame:
         table[table.group == group],
     )
     ran = set(rows.dataset)
-    return rows[
-        rows.dataset.isin(names if ran == names or (ran > names and not exactly) else ())
-    ].reset_index()
+    return rows[rows.dataset.isin(names if ran == names or (ran > names and not exactly) else ())]
 
 
 def numbers(tables: Tables) -> Iterator[Number]:
-    def group_of(rule: str, group: str, exactly: bool) -> pd.DataFrame:
-        return networks(whole_group(select(tables, "generative", rule=rule), group, exactly))
+    def group_of(rule: str, group: str, exactly: bool) -> tuple[pd.DataFrame, Part]:
+        rows = whole_group(select(tables, "generative", rule=rule), group, exactly)
+        return networks(rows.reset_index()), learned(rule, rows)
 
     for rule, values in D_POP.items():
         for group, value in zip(GROUPS, values, strict=True):
-            yield Number(
-                f"D_pop, {group}, {rule}",
-                value,
-                mean_of(group_of(rule, group, False).d_net),
-                OTHER_DATA,
-            )
+            found, learning = group_of(rule, group, False)
+            name, beside = f"D_pop, {group}, {rule}", (found.untrained.mean(), found.floor.mean())
+            yield Number(name, value, mean_of(found.d_net), OTHER_DATA, learning, *beside)
     for rule, values in BEST_D_NET.items():
         for group, value in zip(GROUPS, values, strict=True):
-            yield Number(
-                f"Best network's D_net, {group}, {rule}",
-                value,
-                best_of(group_of(rule, group, True).d_net),
-                OTHER_DATA,
-            )
+            found, learning = group_of(rule, group, True)
+            name = f"Best network's D_net, {group}, {rule}"
+            beside = found.untrained.min(), found.floor.mean()
+            yield Number(name, value, best_of(found.d_net), OTHER_DATA, learning, *beside)
     for rule, counts in MATCH_EVERY_MEAN.items():
         for group, count in zip(GROUPS, counts, strict=True):
-            found = group_of(rule, group, True)
-            ours = share_of(found.matches_mean == found.datasets, scale=50)
+            found, learning = group_of(rule, group, True)
+            found = found.dropna(subset="matches_others")
             yield Number(
                 f"Networks of 50 matching every population mean, {group}, {rule}",
                 count,
-                ours,
-                OTHER_DATA,
-                COUNT_TOLERANCE,
+                share_of(found.matches_others == found.datasets, scale=50),
+                _as_published(50 * (found.matches_mean == found.datasets).mean()),
+                learning,
+                untrained=0,  # It is the same for every dataset, so it matches one of them.
+                tolerance=COUNT_TOLERANCE,
             )
     for tau2_ms, value in BIMODAL_MATCHES.items():
-        found = matching(
-            whole_group(select(tables, "tau2", rule="stdpi", tau2_ms=tau2_ms), "bimodal", True)
-        )
+        rows = whole_group(select(tables, "tau2", rule="stdpi", tau2_ms=tau2_ms), "bimodal", True)
+        found = matching(rows.reset_index())
         yield Number(
             f"Bimodal matches of 4, stdpi, τ2 = {tau2_ms} ms",
             value,
-            mean_of(found.matches_mean),
-            OTHER_DATA,
+            mean_of(found.matches_others),
+            _as_published(found.matches_mean.mean()),
+            learned("stdpi", rows),
+            untrained=1,
         )
-    bcm, stdpi = (
-        select(tables, "delta_rule", rule="bcm"),
-        select(tables, "tau2", rule="stdpi", tau2_ms=30),
-    )
-    yield Number("Delta-rule deviation (Hz), bcm", 10.98, mean_of(bcm.deviation_hz), OTHER_CIRCUIT)
-    yield Number(
-        "Delta-rule deviation (Hz), stdpi, τ2 = 30 ms",
-        12.50,
-        mean_of(stdpi.deviation_hz),
-        OTHER_CIRCUIT,
-    )
+    isolated = {
+        "bcm": (10.98, select(tables, "delta_rule", rule="bcm")),
+        "stdpi, τ2 = 30 ms": (12.50, select(tables, "tau2", rule="stdpi", tau2_ms=30)),
+    }
+    for name, (value, rows) in isolated.items():
+        rows = rows.dropna(subset="deviation_hz")
+        yield Number(
+            f"Delta-rule deviation (Hz), {name}",
+            value,
+            mean_of(rows.deviation_hz),
+            OTHER_CIRCUIT,
+            learned(name, rows),
+            rows.untrained_deviation_hz.mean(),
+        )
     for rule, value in RMSE.items():
-        note = "Not like for like: the paper's line and noise are unknown, and it gives two ranges for C."
+        rows = select(tables, "decoding", rule=rule)
         yield Number(
             f"Decoding RMSE, {rule}",
             value,
-            mean_of(select(tables, "decoding", rule=rule).rmse),
-            note,
+            mean_of(rows.rmse),
+            "Not like for like: the paper's line and noise are unknown, and it gives two ranges for C.",
+            learned(rule, rows),
+            rows.untrained_rmse.mean(),
         )
+
+
+def _as_published(matches: float) -> str:
+    if np.isnan(matches):
+        return OTHER_DATA
+    return f"The paper's measure, whose means include the network itself, gives {matches:.3g}. {OTHER_DATA}"

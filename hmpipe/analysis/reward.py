@@ -1,21 +1,33 @@
 """Thresholds and earnings in the choice between unequal rewards. The choice is x0 ≥ x1."""
 
+import functools
+
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from hmpipe.analysis import metrics
 from hmpipe.analysis.decoding import line_panel, pool_size
-from hmpipe.analysis.tables import grid, joined, per_run, pooled, rows, summarised
+from hmpipe.analysis.tables import grid, joined, per_run, pooled, rows, summarised, untrained_scores
 from hmpipe.config.data import MAX_HZ, Mixture
 from hmpipe.datasets.bins import mixture_probabilities
-from hmpipe.store.results import Results
+from hmpipe.store.results import Results, Stored
 
 SHOWN_RATIO = 4
+NOISELESS_REWARD = 0.5
 CHOICE_BINS = 20
 
 
 def _choices(hidden_hz: np.ndarray) -> np.ndarray:
     return hidden_hz[..., 0] >= hidden_hz[..., 1]
+
+
+def _ratio(stored: Stored) -> float:
+    return float(stored.labels["ratio"] or 0)
+
+
+def _earned(data: xr.Dataset, ratio: float) -> np.ndarray:
+    return metrics.earned(data.position.values, _choices(data.hidden_hz.values), ratio)
 
 
 def _one_rule(results: Results) -> pd.DataFrame:
@@ -28,12 +40,15 @@ def _one_rule(results: Results) -> pd.DataFrame:
             np.nan if np.isnan(row).any() else metrics.fit_logistic(positions, _choices(row))[0]
             for row in pooled(data.hidden_hz.values, pool_size(results, stored))
         ]
-        earned = metrics.earned(positions, choices, stored.labels["ratio"])
+        earn = functools.partial(_earned, ratio=_ratio(stored))
+        earned, untrained = earn(data), untrained_scores(stored, earn)
         columns = {
             "usable": ~np.isnan(noises),
             "threshold": thresholds,
             "noise": noises,
             "reward": earned,
+            "untrained_reward": untrained,
+            "gain_over_untrained": (earned - untrained) / (NOISELESS_REWARD - untrained),
         }
         frames.append(per_run(stored, data, **columns, pooled_threshold=together))
     table = joined(frames)
@@ -49,7 +64,7 @@ def _one_rule(results: Results) -> pd.DataFrame:
 
 
 def runs(results: Results) -> pd.DataFrame:
-    return joined(map(_one_rule, results.split(ignoring="ratio")))
+    return joined(map(_one_rule, results.where(role="reward").split(ignoring="ratio")))
 
 
 def _example(results: Results, table: pd.DataFrame, rule: str) -> list[pd.DataFrame]:
@@ -72,9 +87,10 @@ def _example(results: Results, table: pd.DataFrame, rule: str) -> list[pd.DataFr
 
 def reward(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     shown = min(
-        reversed(list(results)), key=lambda stored: abs(stored.labels["ratio"] - SHOWN_RATIO)
+        reversed(list(results.where(role="reward"))),
+        key=lambda stored: abs(_ratio(stored) - SHOWN_RATIO),
     )
-    prior, centres = shown.spec.prior, (np.arange(40) + 0.5) * MAX_HZ / 40 * shown.spec.prior_scale
+    prior, centres = shown.task.prior, (np.arange(40) + 0.5) * MAX_HZ / 40 * shown.task.prior_scale
     assert isinstance(prior, Mixture)
     name = f"{shown.labels['rule']}, r1/r2 = {shown.labels['ratio']:g}"
     frames = [line_panel("A"), grid("B", name, centres, centres, mixture_probabilities(prior, 40))]
@@ -93,7 +109,7 @@ def reward(results: Results, table: pd.DataFrame) -> pd.DataFrame:
                     "variable",
                     "ratio",
                     "value",
-                    "sd" if letter == "D" else "sem",
+                    "SD" if letter == "D" else "SEM",
                 )
             )
         failed = (~own.usable).groupby(own.ratio).agg(["sum", "count"])

@@ -11,6 +11,6 @@ runs = generative.runs
 
 def sample_duration(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     networks = table.groupby(["rule", "sample_ms", "seed"]).js.mean().reset_index()
-    return summarised(networks, "A", "rule", "sample_ms", "js", "ci").assign(
+    return summarised(networks, "A", "rule", "sample_ms", "js", "95% interval").assign(
         datasets=", ".join(table.dataset.unique())
     )

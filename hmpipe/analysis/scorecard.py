@@ -1,86 +1,116 @@
 """The scorecard: a row for each published number, for each claim, and for each part of a claim."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from string import ascii_lowercase
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hmpipe.analysis.claims import CLAIMS
-from hmpipe.analysis.published import TOLERANCE, Tables, numbers
-from hmpipe.analysis.verdicts import NOT_REPRODUCED, VERDICTS, Estimate, describe, mean_of
+from hmpipe.analysis.published import TOLERANCE, Number, Part, Tables, numbers
+from hmpipe.analysis.verdicts import (
+    NOT_REPRODUCED,
+    NOT_RUN,
+    REPRODUCED,
+    UNDECIDED,
+    VERDICTS,
+    Estimate,
+    mean_of,
+)
 
-COLUMNS = [
-    "claim",
-    "circuit",
-    "published",
-    "measured",
-    "ci_low",
-    "ci_high",
-    "n",
-    "verdict",
-    "kind",
-    "test",
-    "note",
-]
 # What the tests read from targets that a config can leave without runs.
-READ = """circuit rule tau2_ms seed dataset group js matches_data matches_mean deviation_hz
-before_on_weight after_on_weight after_on_target late_change last_weight on_formula
-nullcline_shift_hz sample_ms""".split()  # noqa: SIM905
+READ = """circuit rule tau2_ms seed dataset group js untrained_js floor_js matches_data matches_mean
+matches_others deviation_hz untrained_deviation_hz gain_over_untrained before_on_weight after_on_weight after_on_target
+late_change last_weight on_formula nullcline_shift_hz sample_ms""".split()  # noqa: SIM905
+TARGETS = ("delta_rule", "kernels", "tau2", "sample_duration")
 OURS = "The circuit is not the paper's."
 
 
-def _row(claim: str, kind: str, estimate: Estimate, low: float, high: float) -> dict[str, Any]:
-    test = f"95% {estimate.interval} {describe(low, high)}" if estimate.n else "not run"
-    return {
-        "claim": claim,
-        "kind": kind,
-        **asdict(estimate),
-        "verdict": estimate.verdict(low, high),
-        "test": test,
-    }
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    claim: str
+    circuit: str = ""
+    published: float = np.nan
+    measured: float
+    ci_low: float
+    ci_high: float
+    n: int
+    verdict: str
+    kind: str
+    untrained: float = np.nan
+    floor: float = np.nan
+    test: str
+    note: str = ""
 
 
-def _rows(tables: Tables) -> Iterator[dict[str, Any]]:
-    for number in numbers(tables):
-        margin = number.tolerance or TOLERANCE * number.published
-        row = _row(
-            number.name, "number", number.ours, number.published - margin, number.published + margin
-        )
-        side = "lower" if number.ours.measured < number.published else "higher"
-        differs = f"Ours is {side}. " * (row["verdict"] == NOT_REPRODUCED)
-        yield row | {"published": number.published, "note": differs + number.note}
-    for index, (claim, make_parts) in enumerate(CLAIMS.items(), start=1):
-        parts = [
-            _row(f"{index}{letter}. {part.name}", "part", mean_of(part.values), part.low, part.high)
-            for letter, part in zip(ascii_lowercase, make_parts(tables), strict=False)
-        ]
-        weakest = max(parts, key=lambda part: VERDICTS.index(part["verdict"]))
-        note = f"The figures are those of part {weakest['claim'].split('.')[0]}."
-        yield weakest | {
-            "claim": f"{index}. {claim}",
-            "kind": "claim",
-            "test": "the worst verdict of its parts",
-            "note": note,
-        }
-        yield from parts
+def _row(claim: str, kind: str, ours: Estimate, low: float, high: float) -> Row:
+    return Row(
+        claim=claim,
+        kind=kind,
+        measured=ours.measured,
+        ci_low=ours.ci_low,
+        ci_high=ours.ci_high,
+        n=ours.n,
+        verdict=ours.verdict(low, high),
+        test=ours.test(low, high),
+    )
 
 
-def scorecard(tables: dict[str, pd.DataFrame | None], circuits: list[str]) -> pd.DataFrame:
-    filled = {
-        name: pd.DataFrame(columns=READ, dtype=float) if t is None else t
-        for name, t in tables.items()
-    }
+def _part(name: str, part: Part) -> Row:
+    return _row(name, "part", mean_of(part.values), part.low, part.high)
+
+
+def _number(number: Number) -> Row:
+    """Being close to a number that is not like for like counts only if it took learning to get there."""
+    margin = number.tolerance or TOLERANCE * number.published
+    low, high = number.published - margin, number.published + margin
+    row = _row(number.name, "number", number.ours, low, high)
+    verdict, notes = row.verdict, [number.note]
+    if verdict == NOT_REPRODUCED:
+        notes.insert(0, f"Ours is {'lower' if row.measured < number.published else 'higher'}.")
+    elif verdict == REPRODUCED and _part("", number.learning).verdict != REPRODUCED:
+        verdict = UNDECIDED
+        notes.insert(0, "It is close, but not shown to be better than untrained.")
+    elif verdict == REPRODUCED and low <= number.untrained <= high:
+        verdict = UNDECIDED
+        notes.insert(0, "It is close, but so is the untrained network.")
+    return replace(
+        row,
+        published=number.published,
+        verdict=verdict,
+        untrained=number.untrained,
+        floor=number.floor,
+        note=" ".join(notes),
+    )
+
+
+def _claim(index: int, text: str, parts: Iterable[Part]) -> Iterator[Row]:
+    rows = [
+        _part(f"{index}{letter}. {part.name}", part)
+        for letter, part in zip(ascii_lowercase, parts, strict=False)
+    ]
+    weakest = max(rows, key=lambda row: VERDICTS.index(row.verdict))
+    yield replace(
+        weakest,
+        claim=f"{index}. {text}",
+        kind="claim",
+        test=NOT_RUN if weakest.verdict == NOT_RUN else "the worst verdict of its parts",
+        note=f"The figures are those of part {weakest.claim.split('.')[0]}.",
+    )
+    yield from rows
+
+
+def scorecard(tables: Tables, circuits: Iterable[str]) -> pd.DataFrame:
+    tables = dict.fromkeys(TARGETS, pd.DataFrame(columns=READ, dtype=float)) | tables
     frames = []
     for circuit in sorted(circuits, key=lambda name: name != "paper"):
-        frame = pd.DataFrame(
-            _rows({name: table[table.circuit == circuit] for name, table in filled.items()})
-        )
-        note = (
-            frame.note.fillna("")
-            if circuit == "paper"
-            else (frame.note.fillna("") + " " + OURS).str.strip()
-        )
-        frames.append(frame.assign(circuit=circuit, note=note))
-    return pd.concat(frames).sort_index(kind="stable")[COLUMNS]
+        own = {name: table[table.circuit == circuit] for name, table in tables.items()}
+        rows = list(map(_number, numbers(own)))
+        for index, (text, parts) in enumerate(CLAIMS.items(), start=1):
+            rows += _claim(index, text, parts(own))
+        frame = pd.DataFrame(map(asdict, rows)).assign(circuit=circuit)
+        if circuit != "paper":
+            frame["note"] = (frame.note + " " + OURS).str.strip()
+        frames.append(frame)
+    return pd.concat(frames).sort_index(kind="stable")

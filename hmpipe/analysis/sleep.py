@@ -1,5 +1,6 @@
 """What extra sleep gains at each checkpoint of training."""
 
+import numpy as np
 import pandas as pd
 
 from hmpipe.analysis.metrics import decoded, rmse
@@ -12,9 +13,10 @@ CURVES = {"rmse": "through training", "slept_rmse": "after extra sleep", "gain":
 
 def runs(results: Results) -> pd.DataFrame:
     frames = []
-    for stored in results:
+    for stored in results.where(role="sleep"):
         data = stored.load()
         errors = rmse(decoded(data.hidden_hz.values, Line()), data.position.values)
+        untrained = errors[:, 0, 0] if data.checkpoint[0] == 0 else np.nan
         for checkpoint, (before, after) in zip(
             data.checkpoint.values, errors.transpose(1, 2, 0), strict=True
         ):
@@ -26,6 +28,7 @@ def runs(results: Results) -> pd.DataFrame:
                     rmse=before,
                     slept_rmse=after,
                     gain=before - after,
+                    gain_over_untrained=1 - errors[:, -1, 0] / untrained,
                 )
             )
     return joined(frames)

@@ -1,4 +1,4 @@
-"""The delta-rule deviation, and matching against the population means, over τ2."""
+"""The delta-rule deviation, and matching against the means of the other networks, over τ2."""
 
 import pandas as pd
 
@@ -9,19 +9,15 @@ from hmpipe.store.results import Results
 
 def runs(results: Results) -> pd.DataFrame:
     """Delta-rule runs have no dataset, and generative runs no deviation."""
-    deviations = delta_rule.runs(results)[
-        ["circuit", "rule", "tau2_ms", "seed", "deviation_hz", "flags"]
-    ]
     return ordered(
-        joined([generative.runs(results), deviations]),
+        joined([generative.runs(results), delta_rule.runs(results)]),
         "circuit rule tau2_ms dataset seed deviation_hz",
     )
 
 
 def matching(table: pd.DataFrame) -> pd.DataFrame:
-    scored = table[table.js.notna()].astype({"matches_data": bool, "matches_mean": bool})
-    networks = generative.networks(scored).sort_index()
-    return networks.assign(share=networks.matches_mean / networks.datasets)
+    networks = generative.networks(table[table.js.notna()]).sort_index()
+    return networks.assign(share=networks.matches_others / networks.datasets)
 
 
 def tau2(results: Results, table: pd.DataFrame) -> pd.DataFrame:

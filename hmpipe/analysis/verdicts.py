@@ -8,7 +8,13 @@ from scipy.special import betaincinv
 
 from hmpipe.analysis.tables import half_width
 
-REPRODUCED, UNDECIDED, NOT_REPRODUCED = VERDICTS = ("reproduced", "undecided", "not reproduced")
+# From the best to the worst.
+REPRODUCED, UNDECIDED, NOT_RUN, NOT_REPRODUCED = VERDICTS = (
+    "reproduced",
+    "undecided",
+    "not run",
+    "not reproduced",
+)
 
 
 @dataclass(frozen=True)
@@ -17,12 +23,23 @@ class Estimate:
     ci_low: float = np.nan
     ci_high: float = np.nan
     n: int = 0
-    interval: str = "not run"
+    interval: str = ""
 
     def verdict(self, low: float, high: float) -> str:
+        if not self.n:
+            return NOT_RUN
         if low < self.ci_low and self.ci_high < high:
             return REPRODUCED
         return NOT_REPRODUCED if self.ci_high < low or self.ci_low > high else UNDECIDED
+
+    def test(self, low: float, high: float) -> str:
+        if not self.interval:
+            return "no valid interval" if self.n else NOT_RUN
+        if np.isinf(high):
+            return f"95% {self.interval} above {low:.3g}"
+        if np.isinf(low):
+            return f"95% {self.interval} below {high:.3g}"
+        return f"95% {self.interval} within {low:.3g} to {high:.3g}"
 
 
 def mean_of(values: pd.Series) -> Estimate:
@@ -30,7 +47,7 @@ def mean_of(values: pd.Series) -> Estimate:
     values = values.dropna().astype(float)
     if values.empty:
         return Estimate()
-    mean, half = values.mean(), half_width(values.std(), len(values), "ci")
+    mean, half = values.mean(), half_width(values.std(), len(values), "95% interval")
     return Estimate(mean, mean - half, mean + half, len(values), "t interval")
 
 
@@ -44,16 +61,5 @@ def share_of(hits: pd.Series, scale: float = 1) -> Estimate:
 
 
 def best_of(ranked: pd.Series) -> Estimate:
-    """The first of values that are ranked best first, with a bootstrap over networks."""
-    n = len(ranked)
-    if n < 2:
-        return Estimate(ranked.iloc[0], n=n, interval="bootstrap interval") if n else Estimate()
-    winners = np.random.default_rng(0).integers(n, size=(2000, n)).min(1)
-    low, high = np.percentile(ranked.to_numpy()[winners], [2.5, 97.5])
-    return Estimate(ranked.iloc[0], low, high, n, "bootstrap interval")
-
-
-def describe(low: float, high: float) -> str:
-    if np.isinf(high):
-        return f"above {low:.3g}"
-    return f"below {high:.3g}" if np.isinf(low) else f"within {low:.3g} to {high:.3g}"
+    """The first of values that are ranked best first. One sample gives no interval for its extreme."""
+    return Estimate(ranked.iloc[0], n=len(ranked)) if len(ranked) else Estimate()

@@ -40,7 +40,8 @@ def _parser() -> argparse.ArgumentParser:
     command("init", "Write a starter config into a folder.", config=False).add_argument(
         "folder", type=Path
     )
-    run = command("run", "Run a target. Further options go to Snakemake.", target=True)
+    run = command("run", "Run a target (default: everything). Other options go to Snakemake.")
+    run.usage = "hmpipe run [TARGET] [OPTIONS]"
     run.add_argument("--cores", "-c", help="default: all, or what the profile says")
     run.add_argument("--profile", help="slurm, generic, or the folder of a Snakemake profile")
     plan = command(
@@ -67,14 +68,30 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _stray_targets(arguments: argparse.Namespace) -> list[str]:
+    """Take back a target that follows a list of files or of values, which argparse adds to it."""
+    stray = []
+    if arguments.configfile and len(arguments.configfile) > 1:
+        last = arguments.configfile[-1]
+        if not last.suffix and not last.is_file():
+            stray.append(str(arguments.configfile.pop()))
+    if len(arguments.config) > 1 and arguments.config[-1].isidentifier():
+        stray.append(arguments.config.pop())
+    return stray
+
+
 def main() -> None:
     parser = _parser()
-    arguments, arguments_for_snakemake = parser.parse_known_args()
-    if arguments_for_snakemake and arguments.command != "run":
-        parser.error(f"unrecognized arguments: {' '.join(arguments_for_snakemake)}")
-    arguments.further = arguments_for_snakemake
-    if getattr(arguments, "configfile", ()) is None:
-        arguments.configfile = [DEFAULT_CONFIG] if DEFAULT_CONFIG.is_file() else []
+    arguments, further = parser.parse_known_args()
+    if "config" in arguments:
+        further = _stray_targets(arguments) + further
+        if arguments.configfile is None:
+            arguments.configfile = [DEFAULT_CONFIG] if DEFAULT_CONFIG.is_file() else []
+    if "target" in arguments and further and not further[0].startswith("-"):
+        arguments.target = further.pop(0)
+    if further and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(further)}")
+    arguments.further = further
 
     from hmpipe.config.base import ConfigError
 

@@ -10,9 +10,11 @@ from hmpipe.execute.replay import replay
 from hmpipe.execute.run import quieten_brian, root_cause
 from hmpipe.figures.common import set_style
 from hmpipe.figures.inspection import inspection
-from hmpipe.grid.identity import run_code, series_key
-from hmpipe.store.folder import FAILED, SUFFIX, Folder, StoreError, read_json
-from hmpipe.store.recordings import digests, read_rows
+from hmpipe.grid.holdings import describe
+from hmpipe.grid.identity import run_code
+from hmpipe.store.files import StoreError
+from hmpipe.store.folder import SUFFIX, SeriesFolder, Store
+from hmpipe.store.recordings import read_rows
 from hmpipe.store.zarr_zip import read
 
 LABELS = ("circuit", "rule", "dataset", "tau2_ms", "ratio")
@@ -24,28 +26,27 @@ def _locate(arguments: Namespace) -> Path:
     plan = plan_for(arguments)
     labels = {label: value for label in LABELS if (value := getattr(arguments, label)) is not None}
     spec = make_spec(arguments.run, config=plan.study, **labels)
-    return plan.folder.run(spec.experiment, series_key(spec), arguments.seed).resolve()
+    return plan.holdings.of(spec).folder.run(arguments.seed).resolve()
 
 
 def main(arguments: Namespace) -> None:
     path = _locate(arguments)
-    seed = path.name.removesuffix(SUFFIX)
+    seed, series = path.name.removesuffix(SUFFIX), SeriesFolder(path.parent)
     stored = read(path) if path.exists() else None
     if stored is not None:
         described, code = stored.attrs["spec"], stored.attrs["provenance"]["code"]
-    elif path.with_name(f"{seed}{FAILED}").exists():
-        series = read_json(path.with_name("series.json"))
-        described, code = series["spec"] | {"seed": int(seed)}, series["code"]
+        calibration = stored.attrs["calibration"]
+    elif seed.isdecimal() and series.failure(int(seed)).exists() and (found := describe(series)):
+        described, code, calibration = found.spec | {"seed": seed}, found.code, found.calibration
     else:
         raise StoreError(f"{path} is not stored; run its target first")
     spec, folder = (
         RunSpec.model_validate(described),
-        Folder(path.parents[min(3, len(path.parents) - 1)]),
+        Store(path.parents[min(3, len(path.parents) - 1)]),
     )
     quieten_brian()
-    rows = {digest: read_rows(folder, digest) for digest in digests(described)}
+    rows = {digest: read_rows(folder, digest) for digest in spec.recordings}
     try:
-        calibration = None if stored is None else stored.attrs["calibration"]
         run, spikes = replay(spec, calibration, rows)
     except Exception as error:
         raise RuntimeError(f"the replay fails with {root_cause(error)}") from error

@@ -1,28 +1,15 @@
 """The config that a command line names."""
 
 from argparse import Namespace
-from typing import Any
 
-import yaml
-
-from hmpipe.config.base import ConfigError
-from hmpipe.config.load import nested
+from hmpipe.config.text import read_overrides
 from hmpipe.grid.plan import Plan
 from hmpipe.grid.study import Study
 
 
-def overrides(arguments: Namespace) -> dict[str, Any]:
-    values = {}
-    for pair in arguments.config:
-        key, equals, text = pair.partition("=")
-        try:
-            values[key] = yaml.safe_load(text)
-        except yaml.YAMLError:
-            equals = ""
-        if not equals:
-            raise ConfigError(f"--config takes KEY=VALUE with a YAML value, not '{pair}'")
-    return nested(values)
+def study_for(arguments: Namespace) -> Study:
+    return Study.load(arguments.configfile, read_overrides(arguments.config))
 
 
 def plan_for(arguments: Namespace) -> Plan:
-    return Plan(Study.load(arguments.configfile, overrides(arguments)))
+    return Plan(study_for(arguments))

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from hmpipe.cli.options import plan_for
-from hmpipe.grid.estimate import estimate, sentence
+from hmpipe.grid.estimate import estimate
 from hmpipe.grid.reasons import Reasons
 from hmpipe.grid.targets import needed_by
 
@@ -13,20 +13,18 @@ SHOWN_REASONS = 6
 
 def main(arguments: Namespace) -> None:
     plan = plan_for(arguments)
-    targets, reasons = needed_by(arguments.target, plan.study), Reasons(plan.folder)
-    each = {
-        name: estimate(plan, plan.cells_of([name]).values(), reasons)
-        for name in targets
-        if plan.series[name]
-    }
-    total = estimate(plan, plan.cells_of(targets).values(), reasons)
+    targets, reasons = needed_by(arguments.target, plan.study), Reasons(plan.holdings)
+    each = {name: estimate(plan, [name], reasons) for name in targets if plan.series[name]}
+    total = estimate(plan, targets, reasons)
     if arguments.json:
-        print(json.dumps({**total, "experiments": each}, indent=2, ensure_ascii=False))
+        experiments = {name: totals.model_dump() for name, totals in each.items()}
+        whole = {**total.model_dump(), "experiments": experiments}
+        print(json.dumps(whole, indent=2, ensure_ascii=False))
         return
     for name, totals in each.items():
-        print(f"{name:<16}{sentence(totals)}")
-        for reason, count in list(totals["reasons"].items())[:SHOWN_REASONS]:
+        print(f"{name:<16}{totals}")
+        for reason, count in list(totals.reasons.items())[:SHOWN_REASONS]:
             print(f"{'':<16}  {count:,}: {reason}")
-        if len(totals["reasons"]) > SHOWN_REASONS:
+        if len(totals.reasons) > SHOWN_REASONS:
             print(f"{'':<16}  and more; see --json")
-    print(f"{'in all':<16}{sentence(total)}" + " (shared runs count once)" * (len(each) > 1))
+    print(f"{'in all':<16}{total}{' (shared runs count once)' if len(each) > 1 else ''}")

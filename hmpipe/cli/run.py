@@ -1,41 +1,44 @@
 """``hmpipe run``: start Snakemake on the bundled workflow, from any folder."""
 
+import itertools
 import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
-from hmpipe.cli.options import overrides
-from hmpipe.config.load import read_yaml
-from hmpipe.grid.study import Study
+from hmpipe.cli.options import study_for
+from hmpipe.config.text import read_yaml
 from hmpipe.grid.targets import needed_by
-from hmpipe.paths import BUNDLED
+from hmpipe.paths import BUNDLED, CONFIG_VARIABLE
+
+WORKFLOW = BUNDLED / "workflow"
+USERS_PROFILE = Path("profiles/default")
+
+
+def _our_settings() -> Iterator[str]:
+    """As options, since Snakemake would drop our default profile for one in the present folder."""
+    for key, value in read_yaml(WORKFLOW / "profiles/default/config.yaml").items():
+        yield f"--{key}"
+        if value != "true":
+            yield from value if isinstance(value, list) else [value]
+    yield from ("--workflow-profile", str(USERS_PROFILE) if USERS_PROFILE.is_dir() else "none")
 
 
 def main(arguments: Namespace) -> None:
-    # Snakemake would report an unreadable file or an unknown target at much greater length.
-    needed_by(arguments.target, Study.load(arguments.configfile, overrides(arguments)))
-    workflow = BUNDLED / "workflow"
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        arguments.target,
-        "--snakefile",
-        str(workflow / "Snakefile"),
-    ]
+    # Snakemake would report an unknown target at much greater length.
+    study = study_for(arguments)
+    for target in itertools.takewhile(lambda word: not word.startswith("-"), arguments.further):
+        needed_by(target, study)
+    command = [sys.executable, "-m", "snakemake", *_our_settings()]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile")]
     if arguments.cores or not arguments.profile:
         command += ["--cores", arguments.cores or "all"]
     if arguments.profile:
-        shipped = workflow / "profiles" / arguments.profile
+        shipped = WORKFLOW / "profiles" / arguments.profile
         is_ours = shipped.is_dir() and not Path(arguments.profile).exists()
         command += ["--profile", str(shipped) if is_ours else arguments.profile]
-    if files := [str(file) for file in arguments.configfile if read_yaml(file)]:
-        command += ["--configfile", *files]
-    if changes := overrides(arguments):
-        command += [
-            "--config",
-            *(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in changes.items()),
-        ]
+    files = [str(file.absolute()) for file in arguments.configfile]
+    os.environ[CONFIG_VARIABLE] = json.dumps({"files": files, "pairs": arguments.config})
     os.execv(sys.executable, command + arguments.further)

@@ -1,15 +1,14 @@
-"""Read YAML, merge it over the defaults, and turn every mistake into a short message."""
+"""Merge a config over the defaults, and turn every mistake into a short message."""
 
 import functools
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import Config, suggestion
+from hmpipe.config.text import Tree, merged, read_yaml
 from hmpipe.paths import BUNDLED
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -20,57 +19,11 @@ REMEDIES = {
 }
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML lets the last of two equal keys win in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"'{key.value}' appears twice", key.start_mark
-                )
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        raise ConfigError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(content, dict | None):
-        raise ConfigError(f"{path} should hold 'key: value' lines, with a space after each colon")
-    return content or {}
-
-
-def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """As Snakemake does it: mappings merge, and all else replaces. An empty block changes nothing."""
-    result = dict(base)
-    for key, value in over.items():
-        if isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
-            result[key] = merged(result[key], value)
-        elif value is not None or not isinstance(result.get(key), Mapping):
-            result[key] = value
-    return result
-
-
-def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    """{"a.b": 1} → {"a": {"b": 1}}"""
-    trees = (
-        functools.reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value)
-        for path, value in dotted.items()
-    )
-    return functools.reduce(merged, trees, {})
-
-
-def with_defaults(*layers: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(*layers: Mapping[str, Any]) -> Tree:
     return functools.reduce(merged, layers, read_yaml(BUNDLED / "config" / "config.yaml"))
 
 
-def _inherited(definitions: dict[str, Any], name: str, trail: Sequence[str] = ()) -> Any:
+def _inherited(definitions: Tree, name: str, trail: Sequence[str] = ()) -> Any:
     circuit = definitions[name]
     if not isinstance(circuit, Mapping):
         return circuit

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hmpipe.config import builtin
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
@@ -49,11 +49,6 @@ class Cluster(Frozen):
     scheduler: str | None = setting(None, "Address of a running Dask scheduler to send the runs to")
     job_core_minutes: Real = setting(30, "The most work to put in one Snakemake job", gt=0)
     job_cores: Whole = setting(16, "The most cores that one job asks for", ge=1)
-
-    @field_validator("scheduler")
-    @classmethod
-    def _unset(cls, value: str | None) -> str | None:
-        return None if value in ("", "null", "None") else value  # as --config spells it
 
 
 def _usable_folder(path: str) -> str:

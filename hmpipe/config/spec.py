@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from hmpipe.config.base import Frozen
 from hmpipe.config.circuit import Anatomy, Computational, FirstWeights, Training, Units
-from hmpipe.config.data import Distribution
+from hmpipe.config.data import Distribution, Recorded
 from hmpipe.config.equations import Neuron, Rule
 
 Engine = Literal["fused", "cpp_standalone"]
@@ -56,15 +56,29 @@ class ComputationalModel(Computational):
     bias_pool_hz: float
 
 
-class RunSpec(Frozen):
+class Task(Frozen):
+    """What a run is given to do."""
+
     experiment: str
-    seed: int
-    model: SpikingModel | ComputationalModel | Plasticity
     protocol: dict[str, Any] = {}
     training: Training | None = None
     data: Distribution | None = None
     prior: Distribution | None = None
     prior_scale: float = 1.0
+
+    @property
+    def recordings(self) -> list[str]:
+        """The digests of the files that it draws from."""
+        return [part.digest for part in (self.data, self.prior) if isinstance(part, Recorded)]
+
+
+class RunSpec(Task):
+    seed: int
+    model: SpikingModel | ComputationalModel | Plasticity
+
+    @property
+    def task(self) -> Task:
+        return Task(**{name: value for name, value in self if name in Task.model_fields})
 
     @property
     def tissue(self) -> Tissue | None:

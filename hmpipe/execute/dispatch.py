@@ -1,69 +1,92 @@
 """Feed a job's runs to Dask, a few at a time."""
 
 import itertools
+import sys
 import time
 from collections.abc import Iterator
-from typing import Any
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
 
-from distributed import Client, Future, as_completed
+import numpy as np
+from distributed import Client, Future, KilledWorker, wait
+from distributed.comm import CommClosedError
 
+from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.execute.workers import task
-from hmpipe.store.folder import Folder, read_json
+from hmpipe.store.folder import SeriesFolder, Store
 from hmpipe.store.recordings import read_rows
+from hmpipe.store.records import Series
 
 QUEUED_PER_THREAD = 4  # Few enough that a kill loses little, and enough that no worker waits.
 FEWEST_SHARED_THREADS = 16  # Queued work is what makes an adaptive cluster grow.
 RECOUNT_S = 5
-Run = tuple[dict[str, Any], int]  # an entry of the order, and a seed
+Outcome = bytes | str  # a run's file, or why it failed
 
 
-def _joined(*parts: dict[str, Any]) -> dict[str, Any]:
-    return {digest: rows for part in parts for digest, rows in part.items()}
+@dataclass(frozen=True)
+class Run:
+    series: Series
+    seed: int
+    folder: SeriesFolder
+    calibration: dict[str, float] | None
 
 
-def _recordings(client: Client, folder: Folder, order: dict[str, Any]) -> dict[str, Any]:
-    """Each series' rows. As tasks, they travel to a worker once, and are sent again if it dies."""
-    rows: dict[str, Future] = {
-        digest: client.submit(dict, {digest: read_rows(folder, digest)}, pure=False)
-        for digest in order["recordings"]
-    }
-    return {
-        entry["key"]: client.submit(_joined, *(rows[digest] for digest in entry["recordings"]))
-        if entry["recordings"]
-        else {}
-        for entry in order["series"]
-    }
-
-
-def _queue_lengths(client: Client, is_shared: bool) -> Iterator[int]:
-    """How many runs to have under way, as workers come and go."""
+def _thread_counts(client: Client) -> Iterator[int]:
+    """As workers come and go."""
+    threads = None
     while True:
-        threads = max(sum(client.nthreads().values()), FEWEST_SHARED_THREADS if is_shared else 1)
+        before, threads = threads, sum(client.nthreads().values())
+        if threads == 0 != before:
+            address = client.scheduler.address
+            print(f"hmpipe: waiting for a Dask worker to join {address}", file=sys.stderr)
         counted = time.monotonic()
         while time.monotonic() - counted < RECOUNT_S:
-            yield QUEUED_PER_THREAD * threads
+            yield threads
+
+
+def _outcome(future: Future) -> Outcome:
+    try:
+        return future.result()
+    except KilledWorker:
+        return "every worker that tried it died, as when memory runs out"
+
+
+def _dispatch(
+    client: Client, store: Store, runs: list[Run], is_shared: bool
+) -> Iterator[tuple[Run, Outcome]]:
+    # As tasks, a file's rows travel to a worker once, and are sent again if it dies.
+    rows = {
+        digest: client.submit(np.asarray, read_rows(store, digest), pure=False)
+        for digest in {digest for run in runs for digest in run.series.spec.recordings}
+    }
+    waiting, running = iter(runs), dict[Future, Run]()
+    for threads in _thread_counts(client):
+        room = QUEUED_PER_THREAD * max(threads, FEWEST_SHARED_THREADS if is_shared else 1)
+        for run in itertools.islice(waiting, max(0, room - len(running))):
+            spec = run.series.spec.model_copy(update={"seed": run.seed})
+            own_rows = {digest: rows[digest] for digest in spec.recordings}
+            arguments = spec, run.calibration, own_rows, run.folder.key, fingerprint()
+            running[client.submit(task, *arguments, pure=False)] = run
+        if not running:
+            return
+        try:
+            finished = wait(list(running), RECOUNT_S, "FIRST_COMPLETED").done
+        except TimeoutError:
+            continue
+        for future in finished:
+            yield running.pop(future), _outcome(future)
+            future.release()
 
 
 def dispatch(
-    client: Client, folder: Folder, order: dict[str, Any], runs: list[Run]
-) -> Iterator[tuple[Run, Future]]:
-    """Yields each run as it ends, with the future of its file's content."""
-    recordings = _recordings(client, folder, order)
-    calibrations = {n: read_json(folder.calibration(n))["values"] for n in order["calibrations"]}
-    lengths = _queue_lengths(client, order["scheduler"] is not None)
-    waiting, finished = iter(runs), as_completed()
-    running: dict[Future, Run] = {}
-
-    def top_up() -> None:
-        for entry, seed in itertools.islice(waiting, max(0, next(lengths) - len(running))):
-            inputs = calibrations.get(entry["calibration"]), recordings[entry["key"]]
-            spec = {**entry["spec"], "seed": seed}
-            future = client.submit(task, spec, *inputs, order["fingerprint"], pure=False)
-            running[future] = entry, seed
-            finished.add(future)
-
-    top_up()
-    for future in finished:
-        yield running.pop(future), future
-        future.release()
-        top_up()
+    client: Client, store: Store, runs: list[Run], is_shared: bool
+) -> Iterator[tuple[Run, Outcome]]:
+    """Yields each run as it ends."""
+    try:
+        yield from _dispatch(client, store, runs, is_shared)
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
+        raise ConnectionError(
+            "The Dask scheduler is gone. Finished runs are kept; give the same command again."
+        ) from error

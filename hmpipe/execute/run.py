@@ -17,8 +17,9 @@ from hmpipe.config.spec import RunSpec, Tissue
 from hmpipe.datasets.sampling import Rows
 from hmpipe.execute.fingerprint import LIBRARIES
 from hmpipe.experiments.bench import Bench
-from hmpipe.grid.identity import run_code, series_key
+from hmpipe.grid.identity import run_code
 from hmpipe.model.calibration import calibrate
+from hmpipe.store.health import OUTPUTS, output_summary
 
 _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
 
@@ -49,13 +50,14 @@ def simulate(
     for name, values in result.data_vars.items():
         if name != "pool_rates_hz" and not np.isfinite(values.values).all():
             raise FloatingPointError(f"{name} is not finite")
+        if name in OUTPUTS:
+            result.attrs["summary"] |= output_summary(values.values)
     result.attrs["summary"]["cpu_seconds"] = time.thread_time() - started
     return result.assign_attrs(
         spec=spec.model_dump(mode="json"),
         calibration=calibration,
         provenance={
             **_machine(),
-            "key": series_key(spec),
             "code": run_code(spec),
             "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         },

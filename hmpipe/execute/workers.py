@@ -12,8 +12,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import dask
+from dask.system import cpu_count
 from distributed import Client, LocalCluster, WorkerPlugin
 
+from hmpipe.config.spec import RunSpec
+from hmpipe.datasets.sampling import Rows
 from hmpipe.execute.fingerprint import fingerprint, require_same
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -50,18 +53,23 @@ def _check(planned: dict[str, str]) -> None:
 
 
 def task(
-    spec: dict[str, Any], calibration: Any, rows: dict[str, Any], planned: dict[str, str]
-) -> bytes:
-    """A run's file. It goes back over the network, so a worker needs no shared disk."""
-    from hmpipe.config.spec import RunSpec
+    spec: RunSpec,
+    calibration: dict[str, float] | None,
+    rows: Rows,
+    key: str,
+    planned: dict[str, str],
+) -> bytes | str:
+    """A run's file, or why it failed. It goes over the network, so a worker needs no shared disk."""
     from hmpipe.execute.run import root_cause, simulate
     from hmpipe.store.zarr_zip import encode
 
     _check(planned)
     try:
-        return encode({"": simulate(RunSpec.model_validate(spec), calibration, rows)})
-    except Exception as error:  # Brian2's own errors cannot be pickled.
-        raise RuntimeError(root_cause(error)) from None
+        run = simulate(spec, calibration, rows)
+    except Exception as error:
+        return root_cause(error)
+    run.attrs["provenance"]["key"] = key
+    return encode(run)
 
 
 @contextlib.contextmanager
@@ -78,7 +86,7 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
             warnings.filterwarnings("ignore", module="distributed")
             address = stack.enter_context(
                 LocalCluster(
-                    n_workers=workers,
+                    n_workers=min(workers, cpu_count()),
                     threads_per_worker=1,
                     host="127.0.0.1",
                     dashboard_address=None,

@@ -74,10 +74,9 @@ class Bench:
 
     def test_line(self) -> tuple[np.ndarray, np.ndarray]:
         """Positions C in a shuffled order that all networks share, and the sensory rates for them."""
-        assert isinstance(self.spec.data, Line)
         count = self.spec.protocol["test_samples"]
         positions = np.random.default_rng(0).permutation((2 * np.arange(count) + 1) / count - 1)
-        return positions, on_line(self.spec.data, positions, len(self.sensory))
+        return positions, on_line(Line(), positions, len(self.sensory))
 
 
 class History:
@@ -124,7 +123,7 @@ def recognition_test(bench: Bench) -> xr.Dataset:
     """Train, then read the hidden rates for positions along the line."""
     machine = bench.machine()
     history = History(bench, machine)
-    history.train_to(1.0)
+    history.train_to(0.0 if bench.spec.data is None else 1.0)
     positions, sensory_hz = bench.test_line()
     hidden_hz = (("sample", "unit"), single(machine.recognise(sensory_hz)), HZ)
     return (

@@ -14,12 +14,13 @@ def tau2(table: pd.DataFrame) -> Drawn:
         matching,
         panel(table, "B"),
         xlabel="τ2 (ms)",
-        ylabel="Share of population means matched",
+        ylabel="Share of datasets matched",
         ylim=(0, 1.03),
     )
     letter(deviation, "A")
     letter(matching, "B")
     return fig, (
         "The effect of τ2. (A) The delta-rule circuit's deviation from its target after training. (B) The"
-        f" share of a group's population means that a network matches. Bars are SEM, {count(table)} wirings."
+        f" share of a group's datasets that a network matches,"
+        f" against the means of the other networks. Bars are SEM, {count(table)} wirings."
     )

@@ -4,21 +4,12 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from hmpipe.grid.holdings import Holdings, describe
 from hmpipe.grid.identity import run_code
-from hmpipe.grid.series import Series
-from hmpipe.store.folder import FAILED, SUFFIX, Folder, read_json
+from hmpipe.store.records import Series
 
 SHOWN = 3
 GRID_LABELS = ("circuit", "rule", "dataset", "group", "ratio")
-
-
-def describe(series: Series) -> dict[str, Any]:
-    """What is stored beside a series' runs."""
-    return {
-        "labels": series.labels,
-        "spec": series.spec.model_dump(mode="json", exclude={"seed"}),
-        "code": run_code(series.spec),
-    }
 
 
 def _flat(value: Any, path: str = "") -> dict[str, Any]:
@@ -42,34 +33,39 @@ def _change(path: str, old: Any, new: Any) -> str:
 
 
 class Reasons:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    def __init__(self, holdings: Holdings) -> None:
+        self._holdings = holdings
 
     @functools.cached_property
     def _stored(self) -> dict[tuple[Any, ...], list[dict[str, Any]]]:
         """Series that have a run, newest first, by experiment and place in the grid."""
         found: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
-        paths = self._folder.root.glob("runs/*/*/series.json")
-        for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
-            if (stored := read_json(path)) and any(path.parent.glob(f"*{SUFFIX}")):
-                place = (path.parents[1].name, *map(stored["labels"].get, GRID_LABELS))
+        for folder in sorted(
+            self._holdings.store.all_series(), key=lambda f: -f.path.stat().st_mtime
+        ):
+            if folder.seeds() and (stored := describe(folder)):
+                place = (folder.path.parent.name, *map(stored.labels.get, GRID_LABELS))
                 found.setdefault(place, []).append(
-                    {"spec": _flat(stored["spec"]), "code": stored["code"]}
+                    {"spec": _flat(stored.spec | {"seed": 0}), "code": stored.code}
                 )
         return found
 
     def why(self, series: Series, seeds: Iterable[int]) -> Iterator[str]:
         """A reason for each of these missing runs."""
-        files = {p.name for p in self._folder.series(series.spec.experiment, series.key).glob("*")}
-        if any(name.endswith(SUFFIX) for name in files):
+        folder = self._holdings.of(series.spec).folder
+        stored = set(folder.seeds())
+        if stored:
             general = "new seeds, or runs that were interrupted or deleted"
         else:
             general = self._what_changed(series)
+        failures = set(folder.path.glob("*.failed"))
         for seed in seeds:
-            if f"{seed}{SUFFIX}" in files:
+            if seed in stored:
                 yield "the stored file is damaged"
             else:
-                yield "it failed before" if f"{seed}{FAILED}" in files else general
+                yield (
+                    "it failed before" if failures and folder.failure(seed) in failures else general
+                )
 
     def _what_changed(self, series: Series) -> str:
         experiment = series.spec.experiment
@@ -80,8 +76,7 @@ class Reasons:
                 if known and place[position] is not None and place[position] not in known:
                     return f"new {label} {place[position]}"
             return "not run before"
-        wanted = describe(series)
-        spec, code = _flat(wanted["spec"]), wanted["code"]
+        spec, code = _flat(series.spec.model_dump(mode="json")), run_code(series.spec)
 
         def changes(stored: dict[str, Any]) -> list[str]:
             old = stored["spec"]

@@ -1,9 +1,7 @@
 """Expand a study into the series of runs that each experiment needs."""
 
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from hmpipe.config import builtin
@@ -11,45 +9,27 @@ from hmpipe.config.base import ConfigError
 from hmpipe.config.circuit import Training, Units
 from hmpipe.config.data import Line, Mixture
 from hmpipe.config.spec import ComputationalModel, Plasticity, RunSpec
-from hmpipe.grid.identity import series_key
 from hmpipe.grid.study import Study
-
-Labels = dict[str, Any]
-
-
-def title(labels: Labels) -> str:
-    return ", ".join(f"{key} {value}" for key, value in labels.items() if value is not None)
-
-
-@dataclass(frozen=True)
-class Series:
-    """Runs that differ in their seed alone. Labels say what they are to a reader."""
-
-    role: str
-    labels: Labels
-    spec: RunSpec
-    seeds: tuple[int, ...]
-
-    @functools.cached_property
-    def key(self) -> str:
-        return series_key(self.spec)
-
-    def labelled(self, **labels: Any) -> "Series":
-        return replace(self, labels={**self.labels, **labels})
+from hmpipe.store.records import UNTRAINED, Labels, Series
 
 
 def _series(study: Study, experiment: str, labels: Labels, role: str = "", **fields: Any) -> Series:
     if isinstance(fields["model"], ComputationalModel):
         fields["training"] = None  # It counts phases, not time.
     spec = RunSpec(experiment=experiment, seed=0, **fields)
-    return Series(role or experiment, labels, spec, study.config.seed_list)
+    return Series(
+        role=role or experiment,
+        labels=labels | {"tau2_ms": getattr(spec.model, "tau2_ms", None)},
+        spec=spec,
+        seeds=study.config.seed_list,
+    )
 
 
 def _conditions(study: Study, rules: Sequence[str]) -> Iterator[tuple[str, str, Labels]]:
     for circuit, rule in itertools.product(
         study.config.circuits, sorted(rules, key=builtin.COMPUTATIONAL.__ne__)
     ):
-        yield circuit, rule, {"circuit": circuit, "rule": rule, "tau2_ms": study.tau2_ms(rule)}
+        yield circuit, rule, {"circuit": circuit, "rule": rule, "tau2_ms": None}
 
 
 def generative(study: Study) -> Iterator[Series]:
@@ -70,26 +50,32 @@ def generative(study: Study) -> Iterator[Series]:
         )
 
 
-def untrained(study: Study) -> Iterator[Series]:
-    """A network that has seen no data depends on the prior, and on nothing about learning."""
-    config, priors = study.config, {study.group(d): study.prior(d) for d in study.config.datasets}
-    for (circuit, rule, labels), group in itertools.product(
-        _conditions(study, config.rules), priors
-    ):
-        model = study.model(circuit, rule, eta_factor=0, phases_factor=0)
-        if not isinstance(model, ComputationalModel):
-            model = model.model_copy(update={"tau2_ms": None})
-        yield _series(
-            study,
-            "generative",
-            {**labels, "group": group},
-            role="untrained",
-            model=model,
-            protocol=config.experiments.generative.model_dump(),
-            training=Training(sample_ms=config.training.sample_ms),
-            prior=priors[group],
-            prior_scale=study.prior_scale(circuit, rule),
-        )
+def untrained(series: Series) -> Series:
+    """The same networks and test, with no training. They depend on nothing about learning."""
+    spec, model = series.spec, series.spec.model
+    changes: dict[str, Any] = {"data": None}
+    if isinstance(model, ComputationalModel):
+        changes["model"] = model.model_copy(update={"eta": 0.0, "phases": 2})
+    else:
+        changes["model"] = model.model_copy(update={"eta": (0.0, 0.0), "tau2_ms": None})
+        assert spec.training is not None
+        changes["training"] = Training(sample_ms=spec.training.sample_ms)
+    if spec.experiment != "generative":
+        changes["prior"] = Line()  # Recognition draws nothing from it.
+    labels = {key: value for key, value in series.labels.items() if key not in ("dataset", "ratio")}
+    return Series(
+        role=UNTRAINED,
+        labels=labels | {"tau2_ms": None},
+        point=series.point,
+        spec=spec.model_copy(update=changes),
+        seeds=series.seeds,
+    )
+
+
+def with_untrained(trained: list[Series]) -> list[Series]:
+    """Each series that is scored has a baseline."""
+    blank = [untrained(s) for s in trained if s.role in ("generative", "decoding", "reward")]
+    return trained + list({repr([s.spec.experiment, s.labels, s.point]): s for s in blank}.values())
 
 
 def delta_rule(study: Study) -> Iterator[Series]:
@@ -110,7 +96,7 @@ def delta_rule(study: Study) -> Iterator[Series]:
 def kernels(study: Study) -> Iterator[Series]:
     config, protocol = study.config, study.config.experiments.kernels
     for circuit, rule, labels in _conditions(study, study.spiking_rules):
-        swept = {labels["tau2_ms"], *protocol.extreme_tau2_ms} if labels["tau2_ms"] else set()
+        swept = {config.tau2_ms, *protocol.extreme_tau2_ms} if study.tau2_ms(rule) else set()
         for tau2_ms in sorted(swept) or [None]:
             point = study.varied({"tau2_ms": tau2_ms}) if tau2_ms else study
             model = point.spiking_model(circuit, rule)
@@ -124,13 +110,18 @@ def kernels(study: Study) -> Iterator[Series]:
                 theta_hz=anatomy.theta_hz,
             )
             settings = protocol.model_dump(exclude={"extreme_tau2_ms"})
-            yield _series(
+            series = _series(
                 study,
                 "kernels",
-                {**labels, "tau2_ms": tau2_ms},
+                labels,
                 model=plasticity,
-                protocol=settings,
+                protocol=settings | {"theta_hz": anatomy.theta_hz},
             )
+            tags = {
+                "usual": tau2_ms in (None, config.tau2_ms),
+                "extreme": tau2_ms in protocol.extreme_tau2_ms,
+            }
+            yield series.model_copy(update={"tags": tuple(tag for tag in tags if tags[tag])})
 
 
 def tau2(study: Study) -> Iterator[Series]:
@@ -210,4 +201,4 @@ def diagrams(study: Study) -> Iterator[Series]:
     }
     for series in generative(study.varied(first)) if study.spiking_rules else ():
         spec = series.spec.model_copy(update={"experiment": "diagrams", "protocol": {}})
-        yield replace(series, role="diagrams", spec=spec)
+        yield series.model_copy(update={"role": "diagrams", "spec": spec})

@@ -10,8 +10,9 @@ from hmpipe.config.base import ConfigError
 from hmpipe.config.circuit import Anatomy, Circuit
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
 from hmpipe.config.equations import Neuron, Rule
-from hmpipe.config.load import checked, merged, nested, read_yaml, validate, with_defaults
+from hmpipe.config.load import checked, validate, with_defaults
 from hmpipe.config.spec import ComputationalModel, Homeostasis, SpikingModel, Tissue
+from hmpipe.config.text import merged, nested, read_yaml
 from hmpipe.datasets.files import Recording, read_recording
 
 Equations = TypeVar("Equations", Neuron, Rule)

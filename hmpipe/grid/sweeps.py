@@ -8,8 +8,9 @@ from typing import Any
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import Sweep
 from hmpipe.grid import series as expand
-from hmpipe.grid.series import Series
+from hmpipe.grid.identity import series_key
 from hmpipe.grid.study import Study
+from hmpipe.store.records import Series
 
 MAX_POINTS = 1000
 NOT_PART_OF_A_RUN = ("results_dir", "sweeps", "cluster", "analysis")
@@ -42,8 +43,10 @@ def _sweep(study: Study, name: str, sweep: Sweep) -> Iterator[Series]:
             raise ConfigError(f"vary lists {setting} twice; remove one")
         seen.append(setting)
         found = [s for s in make(point) if s.role != "delta_rule" or sweep.experiment == s.role]
-        runs.add(frozenset((series.key, series.seeds) for series in found))
-        yield from (series.labelled(sweep=name, point=setting) for series in found)
+        runs.add(frozenset((series_key(series.spec), series.seeds) for series in found))
+        yield from (
+            series.labelled(sweep=name).model_copy(update={"point": setting}) for series in found
+        )
     if not all(runs):
         raise ConfigError(f"{sweep.experiment} has no runs for these rules; select another rule")
     if len(runs) == 1 < len(seen):

@@ -1,113 +1,132 @@
-"""One target's job: write its files, then the manifest that vouches for them."""
+"""Draw a target: make all its files in memory, then put them in the place of the last ones."""
 
 import importlib
 import io
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from hmpipe.store.folder import FORMAT_VERSION, Folder, read_json, write_atomically, write_json
+from hmpipe.figures.common import set_style
+from hmpipe.grid.drawings import Drawing, is_drawn
+from hmpipe.grid.holdings import Holdings
+from hmpipe.grid.targets import SUMMARIES, TARGETS
+from hmpipe.report.page import page
+from hmpipe.report.scorecard import scorecard_table
+from hmpipe.report.spreadsheet import as_csv, read_table
+from hmpipe.store.files import checksum, is_intact, write_files
+from hmpipe.store.folder import Folder, Store
+from hmpipe.store.manifest import Caption, Flagged, Manifest, last_drawn
 from hmpipe.store.results import Results
 
-TEXT = dict.fromkeys(
-    ("circuit", "rule", "dataset", "group", "sweep", "variant", "flags", "claim", "note"), str
-)
-NAMING = (
-    "sweep",
-    "variant",
-    "circuit",
-    "rule",
-    "tau2_ms",
-    "dataset",
-    "ratio",
-    "sample_ms",
-    "seed",
-    "flags",
-)
+
+@dataclass
+class Made:
+    files: dict[str, bytes] = field(default_factory=dict)
+    captions: list[Caption] = field(default_factory=list)
+    flagged: list[Flagged] = field(default_factory=list)
 
 
-def write_table(folder: Folder, name: str, table: pd.DataFrame) -> None:
-    write_atomically(folder.table(name), table.to_csv(index=False, float_format="%.6g").encode())
-
-
-def read_table(folder: Folder, name: str) -> pd.DataFrame:
-    return pd.read_csv(folder.table(name), dtype=TEXT, keep_default_na=False, na_values=[""])
-
-
-def _forget(folder: Folder, target: str) -> None:
-    """Remove what an earlier config drew, so that nothing stale is left on show."""
-    for path in folder.manifests(target):
-        old = read_json(path) or {"tables": [], "figures": []}
-        path.unlink()
-        stale = [folder.table(name) for name in old["tables"]]
-        for file in stale + [
-            folder.figure(f["name"], e) for f in old["figures"] for e in ("png", "pdf")
-        ]:
-            file.unlink(missing_ok=True)
-
-
-def _experiment(folder: Folder, order: dict[str, Any]) -> dict[str, Any]:
-    from hmpipe.figures.common import set_style
-
-    target, results = order["target"], Results(folder, order["config"], order["series"])
+def _experiment(store: Store, manifest: Manifest) -> Made:
+    target, results, made = manifest.target, Results.of(store, manifest), Made()
     analysis, figures = (
         importlib.import_module(f"hmpipe.{room}.{target}") for room in ("analysis", "figures")
     )
-    set_style(order["config"]["analysis"]["palette"])
-    runs, flagged, captions = None, [], {}
-    if f"{target}_runs" in order["tables"]:
+    set_style(manifest.settings.analysis.palette)
+    for stored in results:
+        stored.stack()
+    runs = None
+    if TARGETS[target].has_run_table:
         runs = analysis.runs(results)
-        write_table(folder, f"{target}_runs", runs)
-        named = runs.loc[
-            runs["flags"] != "", [name for name in NAMING if name in runs]
-        ].drop_duplicates()
-        flagged = [
-            {k: v for k, v in row.items() if pd.notna(v)} for row in named.to_dict("records")
-        ]
-    for figure in order["figures"]:
-        name, about = figure["name"], dict(figure["about"])
+        made.files[f"tables/{target}_runs.csv"] = as_csv(runs)
+        flagged = runs.loc[runs["flags"] != "", list(Flagged.model_fields)].drop_duplicates()
+        made.flagged = [Flagged(**row) for row in flagged.to_dict("records")]
+    for figure in TARGETS[target].figures(list(manifest.series)):
+        name, about = figure.name, dict(figure.about)
         # A figure about one rule shows the others beside it, so it gets their runs too.
         focus = {"rule": about.pop("rule")} if "rule" in about else {}
         own = None if runs is None else runs[(runs[list(about)] == pd.Series(about)).all(axis=1)]
-        table = getattr(analysis, figure["kind"])(results.where(**about), own, **focus)
-        write_table(folder, name, table)
+        table = getattr(analysis, figure.kind)(results.where(**about), own, **focus)
+        made.files[f"tables/{name}.csv"] = as_csv(table)
         np.random.seed(0)  # for seaborn's jitter
-        drawing, captions[name] = getattr(figures, figure["kind"])(table)
+        drawing, text = getattr(figures, figure.kind)(table)
+        made.captions.append(Caption(name=name, title=figure.title, text=text))
         for extension, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
             content = io.BytesIO()
             drawing.savefig(content, format=extension, metadata=metadata)
             drawing.set_layout_engine("none")  # Once is enough.
-            write_atomically(folder.figure(name, extension), content.getvalue())
-    return {"captions": captions, "flagged": flagged}
+            made.files[f"figures/{name}.{extension}"] = content.getvalue()
+    return made
 
 
-def _scorecard(folder: Folder, config: dict[str, Any], sources: dict[str, Any]) -> None:
-    from hmpipe.analysis.scorecard import scorecard
-
-    tables = {
-        name: read_table(folder, f"{name}_runs") if source["series"] else None
-        for name, source in sources.items()
-    }
-    write_table(folder, "scorecard", scorecard(tables, config["circuits"]))
-
-
-def _report(folder: Folder, config: dict[str, Any], sources: dict[str, Any]) -> None:
-    from hmpipe.report.page import page
-
-    rows = [{"target": name, **row} for name, s in sources.items() for row in s.get("flagged", [])]
-    columns = [c for c in ("target", *NAMING) if not rows or any(c in row for row in rows)]
-    flagged = pd.DataFrame(rows, columns=columns)
-    write_table(folder, "flagged_runs", flagged)
-    html = page(folder, config, sources, read_table(folder, "scorecard"), flagged)
-    write_atomically(folder.report, html.encode())
+def _flagged_table(sources: list[Manifest]) -> pd.DataFrame:
+    rows = []
+    for source in sources:
+        named = {series.key: series.labels | series.point for series in source.series}
+        for run in source.flagged:
+            rows.append({"target": source.target, **named[run.key], **run.model_dump()})
+    table = pd.DataFrame(rows).dropna(axis=1, how="all")
+    last = list(Flagged.model_fields)
+    return table.reindex(
+        columns=["target", *(c for c in table if c not in ["target", *last]), *last]
+    )
 
 
-def draw(folder: Folder, order: dict[str, Any], output: Path) -> None:
-    _forget(folder, order["target"])
-    if summary := {"scorecard": _scorecard, "report": _report}.get(order["target"]):
-        sources = {name: read_json(folder.manifest(m)) for name, m in order["sources"].items()}
-        summary(folder, order["config"], sources)
-    made = _experiment(folder, order) if order["series"] else {}
-    write_json(output, {"format_version": FORMAT_VERSION, **order, **made})
+def _summary(folder: Folder, manifest: Manifest) -> Made:
+    sources = list(filter(None, (last_drawn(folder, target) for target in manifest.sources)))
+    if manifest.target == "scorecard":
+        return Made({"tables/scorecard.csv": as_csv(scorecard_table(folder, manifest, sources))})
+    flagged = _flagged_table(sources)
+    html = page(folder, manifest, sources, read_table(folder, "scorecard"), flagged)
+    return Made({"tables/flagged_runs.csv": as_csv(flagged), "report.html": html.encode()})
+
+
+def _remove(folder: Folder, target: str, but: Manifest | None = None) -> None:
+    """The files that a target was last drawn to, except those that are about to be replaced."""
+    old = last_drawn(folder, target)
+    for name in set(old.files if old else ()).difference(but.files if but else ()):
+        (folder.root / name).unlink(missing_ok=True)
+    for path in folder.manifests(target):
+        if but is None or path != folder.manifest(target):
+            path.unlink(missing_ok=True)
+
+
+def draw(folder: Folder, store: Store, manifest: Manifest) -> None:
+    """A drawing that fails leaves the last one. One that is killed no longer fits its manifest."""
+    if manifest.target in SUMMARIES:
+        made = _summary(folder, manifest)
+    else:
+        made = _experiment(store, manifest) if manifest.series else Made()
+    manifest = manifest.model_copy(
+        update={
+            "files": {name: checksum(content) for name, content in made.files.items()},
+            "captions": tuple(made.captions),
+            "flagged": tuple(made.flagged),
+        }
+    )
+    for summary in SUMMARIES:
+        old = last_drawn(folder, summary)
+        if old and old.sources.get(manifest.target, manifest.digest) != manifest.digest:
+            _remove(folder, summary)  # It sums up what is no longer there.
+    _remove(folder, manifest.target, but=manifest)
+    files = {folder.root / name: content for name, content in made.files.items()}
+    write_files({folder.manifest(manifest.target): manifest.sealed(), **files})
+
+
+def bring_up_to_date(folder: Folder, holdings: Holdings, drawing: Drawing) -> None:
+    """A summary's sources are looked at again, since another sweep may have had its turn between."""
+    for source in drawing.sources:
+        if not is_drawn(folder, source.manifest(holdings)):
+            bring_up_to_date(folder, holdings, source)
+    manifest = drawing.manifest(holdings)
+    missing = sum(len(series.failed) for series in manifest.series)
+    if missing and not TARGETS[drawing.target].shows_gaps:
+        raise RuntimeError(
+            f"{drawing.target} is not drawn, since it lacks {missing:,} of its runs."
+        )
+    for series in drawing.series:
+        holding = holdings.of(series.spec)
+        if holding.description and not is_intact(holding.folder.description):
+            labelled = holding.description.model_copy(update={"labels": series.labels})
+            labelled.write(holding.folder.description)
+    draw(folder, holdings.store, manifest)

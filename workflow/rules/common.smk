@@ -1,29 +1,58 @@
 import sys
 
-from hmpipe.execute.orders import memory_mb, runtime_minutes
-from hmpipe.workflow import Sweep
+from hmpipe.workflow import (
+    ALL_TARGETS,
+    JOBS,
+    Invocation,
+    queued_job,
+    receipt,
+    usable_cores,
+)
 
-# The user's config is merged over config/config.yaml and validated here, before any job is planned.
-SWEEP = Sweep(workflow.config_settings.configfiles, config, workflow.is_main_process)
-EVERYTHING = SWEEP.outputs("report") if SWEEP.targets else []
-
-
-def order(wildcards):
-    return SWEEP.order(wildcards.results, wildcards.name)
-
-
-def job_threads(wildcards):
-    return order(wildcards)["threads"]
-
-
-def job_memory(wildcards, threads, attempt):
-    return memory_mb(order(wildcards), threads, attempt)
+# The config is read from the user's own text, merged over config/config.yaml and validated here.
+# Snakemake is then made to forget it, or each cluster job would read the files again.
+if workflow.is_main_process:
+    given, asked = workflow.config_settings, workflow.dag_settings
+    names = [*asked.targets, *asked.forcerun, *asked.until] if asked else []
+    INVOCATION = Invocation(given.configfiles, given.config_args or [], names)
+    given.configfiles, given.config_args = [], []
 
 
-def job_runtime(wildcards, threads, attempt):
-    return runtime_minutes(order(wildcards), threads, attempt)
+def job(kind, wildcards):
+    name = f"{kind}-{wildcards.name}"
+    if workflow.is_main_process:
+        return INVOCATION.jobs[name]
+    return queued_job(wildcards.invocation, name)
 
 
-def calibrations(wildcards):
-    names = order(wildcards)["calibrations"]
-    return [ancient(f"{wildcards.results}/calibrations/{name}.json") for name in names]
+def needs(kind):
+    return lambda wildcards: [
+        ancient(receipt(wildcards.invocation, name))  # Machines disagree about the time.
+        for name in job(kind, wildcards).needs
+    ]
+
+
+def cores(wildcards):
+    wanted = job("simulate", wildcards).threads
+    is_here = workflow.is_main_process and workflow.local_exec
+    return min(wanted, usable_cores()) if is_here else wanted
+
+
+def memory(kind):
+    return lambda wildcards, threads, attempt: job(kind, wildcards).memory_mb(
+        threads, attempt
+    )
+
+
+def runtime(kind):
+    return lambda wildcards, threads, attempt: job(kind, wildcards).runtime_minutes(
+        threads, attempt
+    )
+
+
+def files_of(target):
+    def files(wildcards):
+        shown = [report(path, category=name) for path, name in INVOCATION.shown(target)]
+        return INVOCATION.pending(target) + shown
+
+    return files

@@ -1,0 +1,98 @@
+"""A target's manifest: the runs and settings from which it was drawn, and the files that it made."""
+
+from typing import Any
+
+import yaml
+
+from hmpipe.config.root import Analysis
+from hmpipe.store.files import checksum
+from hmpipe.store.folder import Folder
+from hmpipe.store.records import Claim, DrawnSeries, Record, StoredRecord
+
+
+class Settings(Record):
+    """All of a config that drawing uses."""
+
+    analysis: Analysis
+    engine: str
+    circuits: tuple[str, ...]
+    pooled_networks: dict[str, int]  # by circuit
+
+
+class Caption(Record):
+    name: str  # of the figure's files
+    title: str
+    text: str
+
+
+class Flagged(Record):
+    key: str
+    seed: int
+    flags: str
+
+
+class Manifest(StoredRecord):
+    target: str
+    digest: str = ""  # of all that its files depend on
+    settings: Settings
+    config: str  # as YAML, for the report
+    series: tuple[DrawnSeries, ...] = ()
+    sources: dict[str, str] = {}  # the targets that it sums up, with their digests
+    files: dict[str, str] = {}  # paths within the results folder, with their checksums
+    captions: tuple[Caption, ...] = ()
+    flagged: tuple[Flagged, ...] = ()
+
+    def files_are_intact(self, folder: Folder) -> bool:
+        paths = {folder.root / name: expected for name, expected in self.files.items()}
+        return all(p.is_file() and checksum(p.read_bytes()) == paths[p] for p in paths)
+
+    def claim(self, folder: Folder) -> Claim:
+        seeds: dict[str, set[int]] = {}
+        for series in self.series:
+            seeds.setdefault(series.key, set()).update(series.seeds, series.failed)
+        return Claim(
+            results_dir=folder.root.resolve(),
+            seeds={key: tuple(sorted(claimed)) for key, claimed in seeds.items()},
+            recordings=tuple({digest for s in self.series for digest in s.task.recordings}),
+            cells=tuple({name for series in self.series for name in series.cells}),
+        )
+
+    @staticmethod
+    def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+        config, target = fields["config"], fields["target"]
+        names = [f"tables/{name}.csv" for name in fields["tables"]]
+        names += [f"figures/{f['name']}.{end}" for f in fields["figures"] for end in ("png", "pdf")]
+        if target == "report":
+            names.append("report.html")
+        pooled = {n: c["pooled_networks"] for n, c in config["circuit_definitions"].items()}
+        return {
+            "format_version": 1,
+            "target": target,
+            "settings": config | {"pooled_networks": pooled},
+            "config": config_text(config),
+            "series": [_series_from_version_1(entry, config) for entry in fields["series"]],
+            "sources": fields["sources"],
+            "files": dict.fromkeys(names, ""),
+        }
+
+
+def _series_from_version_1(entry: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+    """Its labels had the config's τ2, where slow kernels ran a longer one."""
+    spec, labels, tags = entry["spec"], dict(entry["labels"]), []
+    if spec["experiment"] == "kernels":
+        spec["protocol"]["theta_hz"] = spec["model"]["theta_hz"]
+        if labels["tau2_ms"] in (None, config["tau2_ms"]):
+            tags.append("usual")
+        if labels["tau2_ms"] in config["experiments"]["kernels"]["extreme_tau2_ms"]:
+            tags.append("extreme")
+    labels["tau2_ms"] = spec["model"].get("tau2_ms")
+    task = {key: value for key, value in spec.items() if key not in ("model", "seed")}
+    return entry | {"point": labels.pop("point", {}), "labels": labels, "tags": tags, "task": task}
+
+
+def config_text(config: dict[str, Any]) -> str:
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def last_drawn(folder: Folder, target: str) -> Manifest | None:
+    return next(filter(None, map(Manifest.read, folder.manifests(target))), None)

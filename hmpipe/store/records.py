@@ -1,0 +1,118 @@
+"""The JSON records that stand beside the runs."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from hmpipe.config.spec import RunSpec, Task
+from hmpipe.store.files import StoreError, read_verified, sealed_json, write_files
+
+FORMAT_VERSION = 2
+UNTRAINED = "untrained"  # the role of a series that is a baseline
+Labels = dict[str, bool | int | float | str | None]
+
+
+def title(labels: Labels) -> str:
+    return ", ".join(f"{key} {value}" for key, value in labels.items() if value is not None)
+
+
+def require_known_format(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreError(f"{path} was written by a later hmpipe. Upgrade to read it.")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class StoredRecord(Record):
+    format_version: int = FORMAT_VERSION
+
+    def sealed(self) -> bytes:
+        return sealed_json(self.model_dump_json(indent=1))
+
+    def write(self, path: Path) -> None:
+        write_files({path: self.sealed()})
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None for a file that is absent or damaged."""
+        content = read_verified(path)
+        if content is None:
+            return None
+        fields = json.loads(content)
+        version = fields.get("format_version", 1)
+        require_known_format(version, path)
+        try:
+            return cls.model_validate(cls.from_version_1(fields) if version == 1 else fields)
+        except (ValueError, LookupError, TypeError):  # Damage to format 1 shows only here.
+            return None
+
+    @staticmethod
+    def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+        raise LookupError("Nothing of this kind is read from format 1.")
+
+
+class Labelled(Record):
+    """Runs that differ in their seed alone, and what they are to a reader."""
+
+    role: str
+    labels: Labels
+    point: Labels = {}  # the keys that a sweep varies, with their values here
+    tags: tuple[str, ...] = ()  # for an experiment's figures to select by
+    seeds: tuple[int, ...]
+
+
+class Series(Labelled):
+    """As a config asks for it."""
+
+    spec: RunSpec
+
+    def labelled(self, **labels: Any) -> "Series":
+        return self.model_copy(update={"labels": self.labels | labels})
+
+    def with_seeds(self, seeds: list[int] | tuple[int, ...]) -> "Series":
+        return self.model_copy(update={"seeds": tuple(seeds)})
+
+
+class DrawnSeries(Labelled):
+    """As a figure shows it. It holds nothing of the model, which may change between releases."""
+
+    task: Task
+    key: str
+    cells: tuple[str, ...] = ()  # of format 1, which may hold runs whose own files are gone
+    failed: tuple[int, ...] = ()  # seeds that were asked for, and are not in ``seeds``
+
+
+class Description(StoredRecord):
+    """What all runs of a stored series have in common."""
+
+    labels: Labels
+    spec: dict[str, JsonValue]  # as the release that made them had it
+    code: dict[str, str]
+    calibration: dict[str, float] | None = None
+
+    @staticmethod
+    def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+        fields["labels"] |= fields["labels"].pop("point", {})
+        return fields | {"format_version": 1}
+
+
+class Calibrated(StoredRecord):
+    values: dict[str, float] | None = None
+    error: str = ""
+
+
+class Failure(StoredRecord):
+    message: str
+
+
+class Claim(StoredRecord):
+    """Runs that ``hmpipe gc`` must keep, whatever config it is given."""
+
+    results_dir: Path
+    seeds: dict[str, tuple[int, ...]]  # by key
+    recordings: tuple[str, ...]
+    cells: tuple[str, ...] = ()
