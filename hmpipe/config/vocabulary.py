@@ -12,10 +12,11 @@ from collections.abc import Iterable, Set
 
 from hmpipe.config.equations import Equations, Neuron, Rule
 
-FUNCTIONS = frozenset(
-    "abs arccos arcsin arctan ceil clip cos cosh exp expm1 exprel floor int log log10 log1p"
-    " poisson rand randn sign sin sinh sqrt tan tanh timestep".split()
-)
+FUNCTIONS = {
+    *("abs", "ceil", "clip", "floor", "int", "sign", "timestep", "poisson", "rand", "randn"),
+    *("exp", "expm1", "exprel", "log", "log10", "log1p", "sqrt"),
+    *("arccos", "arcsin", "arctan", "cos", "cosh", "sin", "sinh", "tan", "tanh"),
+}
 BUILT_IN = FUNCTIONS | {"e", "inf", "pi", "t", "dt", "t_in_timesteps", "i", "N"}
 UNIT = re.compile(
     r"[pnumckMGT]?(amp|ampere|coulomb|farad|gram|gramme|hertz|joule|kelvin|kilogram|liter|litre"
@@ -25,10 +26,10 @@ UNIT = re.compile(
 FLAGS = {"constant", "constant over dt", "shared", "unless refractory"}
 KERNEL_NAMES = {"tau1", "tau2"}
 # The circuit defines these beside a file's own names.
-TAKEN = KERNEL_NAMES | set(
-    "cancel clamped drive eta input_row sample share spikes theta unit"
-    " w w_lateral w_max w_mismatch w_output w_target".split()
-)
+TAKEN = KERNEL_NAMES | {
+    *("cancel", "clamped", "drive", "eta", "input_row", "sample", "share", "spikes", "theta"),
+    *("unit", "w", "w_lateral", "w_max", "w_mismatch", "w_output", "w_target"),
+}
 _EQUATION = re.compile(
     r"(?:d(?P<changing>\w+) ?/ ?dt|(?P<named>\w+))\s*(?:=(?P<expression>[^:]+))?"
     r":(?P<unit>.+?)(?:(?<=[\w)]) ?\((?P<flags>[a-z ,-]+)\))?$\n?",

@@ -42,7 +42,9 @@ _MATCH_SPREAD = """
 spread_error = (spread_clamped - deviation)/(spread_clamped + {spread_floor_hz})
 too_narrow = adapting*spread_rate*clip(spread_error, -{largest_spread_error}, {largest_spread_error})
 gain = w_output/w_output_unit
-room = int((too_narrow < 0 and gain > {spread_gain_range[0]}) or (too_narrow > 0 and gain < {spread_gain_range[1]}))
+may_fall = too_narrow < 0 and gain > {spread_gain_range[0]}
+may_rise = too_narrow > 0 and gain < {spread_gain_range[1]}
+room = int(may_fall or may_rise)
 scaled = w_output*(1 + room*too_narrow)
 free_shift -= (scaled/w_output - 1)*(mean_clamped*drive_per_hz - free_shift)
 """
