@@ -14,7 +14,7 @@ import hmpipe
 from hmpipe.config.text import nested
 from hmpipe.engines.preferences import own_preferences
 from hmpipe.execute.run import calibration_for
-from hmpipe.experiments.bench import Bench
+from hmpipe.experiments.trial import Trial
 from hmpipe.model.circuit import Calibration, Circuit
 from hmpipe.model.network import Structure
 from hmpipe.model.wiring import POOLS, Architecture
@@ -44,12 +44,12 @@ def _spec(case: str, engine: str) -> Any:
 
 def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
     """All cases use the reference's calibration, which keeps their rates alike."""
-    spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").tissue)
+    spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").microcircuit)
     if case == "delta-rule circuit":
-        anatomy = spec.tissue.anatomy
+        anatomy = spec.microcircuit.anatomy
         architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
         unit = Circuit(
-            Structure(spec.tissue, architecture, 500),
+            Structure(spec.microcircuit, architecture, 500),
             Calibration(**calibration),
             20,
             1000,
@@ -58,7 +58,7 @@ def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
         unit.simulation.set({"E.rate": 20, "I.rate": 20})
         unit.set_weights(np.array([[0.5]]), 25)
         return unit, lambda samples: unit.present(np.full((samples, 1), 35.0), eta=1e-5)
-    machine = Bench(spec, calibration, {}).machine()
+    machine = Trial(spec, calibration, {}).machine()
     if case != "silent pools":
         return machine.circuit, machine.train
     machine.train(2)
@@ -95,7 +95,7 @@ def work(case: str) -> tuple[float, float]:
         rate_hz[name[0]][values[f"{name}._synaptic_pre"]].sum()
         for name in circuit.architecture.projections
     )
-    return sum(map(len, rate_hz.values())) * 1000 / structure.tissue.dt_ms, float(events)
+    return sum(map(len, rate_hz.values())) * 1000 / structure.microcircuit.dt_ms, float(events)
 
 
 def _neurons_alone() -> float:

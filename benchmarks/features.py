@@ -79,6 +79,6 @@ def main(arguments: Namespace) -> None:
         for feature in usual:
             print(f"| {feature} | {usual[feature]:.3g} | {tenfold[feature]:.3g} |")
         print(f"| hmpipe --help (s) | {timed(Path(name), 'hmpipe', '--help').wall_s:.2f} | |")
-    tissue = hmpipe.make_spec(rule="stdpi", dataset="a").tissue
-    assert tissue is not None
-    print(f"| A calibration (s) | {_seconds(partial(calibrate, tissue)):.1f} | |")
+    microcircuit = hmpipe.make_spec(rule="stdpi", dataset="a").microcircuit
+    assert microcircuit is not None
+    print(f"| A calibration (s) | {_seconds(partial(calibrate, microcircuit)):.1f} | |")

@@ -12,7 +12,7 @@ from hmpipe.store.health import read_attributes
 
 def loop_seconds(results: Path) -> list[float]:
     paths = results.glob(f"runs/*/*/*{SUFFIX}")
-    return [read_attributes(path)["summary"]["loop_seconds"] for path in paths]
+    return [read_attributes(path).summary["loop_seconds"] for path in paths]
 
 
 def measure(folder: Path, *command: object) -> None:

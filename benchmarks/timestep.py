@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.commands import timed
-from hmpipe.analysis.verdicts import mean_of
+from hmpipe.scorecard.verdicts import mean_of
 
 EXPERIMENTS = ("generative", "delta_rule", "decoding")
 

@@ -2,6 +2,7 @@
 # The whole paper. Your own file is merged over this one: mappings merge, and lists replace.
 # docs/configuration.md describes every key, and docs/model.md where each value comes from.
 results_dir: results
+store_dir: null                  # where runs are kept, if not in results_dir
 engine: fused                    # or cpp_standalone
 seeds: 50                        # a count, or a list
 circuits: [paper]                # paper, improved, or one of your own

@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'hmpipe' has no attribute '{name}'")
     from hmpipe import api
 
-    return getattr(api, name)
+    return vars(api)[name]

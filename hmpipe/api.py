@@ -8,20 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pydantic import ConfigDict, Field
 
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import suggestion
 from hmpipe.config.spec import RunSpec
+from hmpipe.datasets.files import Recording
+from hmpipe.experiments.catalogue import EXPERIMENTS, load_study
 from hmpipe.grid.study import Study
-from hmpipe.grid.targets import TARGETS
+from hmpipe.labels import NAMING
 from hmpipe.store.files import StoreError
-from hmpipe.store.folder import Folder, Store
+from hmpipe.store.folder import Folder
 from hmpipe.store.manifest import last_drawn
 from hmpipe.store.records import Series
 from hmpipe.store.results import Results, concatenated
 from hmpipe.store.zarr_zip import read
 
-_ROWS: dict[str, np.ndarray] = {}  # of the data files that specs were made from, by digest
+
+class Spec(RunSpec):
+    """A run's spec, which carries the data files that it draws from."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+    files: tuple[Recording, ...] = Field((), exclude=True, repr=False)
+
+    @property
+    def rows(self) -> dict[str, np.ndarray]:
+        return {recording.digest: recording.training for recording in self.files}
 
 
 def open_run(path: str | Path) -> xr.Dataset:
@@ -42,10 +54,12 @@ def open_runs(
     manifest = last_drawn(folder, target)
     if manifest is None or not manifest.series:
         hint = (
-            f"run 'hmpipe run {target}' first" if target in TARGETS else suggestion(target, TARGETS)
+            f"run 'hmpipe run {target}' first"
+            if target in EXPERIMENTS
+            else suggestion(target, EXPERIMENTS)
         )
         raise StoreError(f"{folder.root} has no runs of '{target}'; {hint}")
-    chosen = list(Results.of(Store(folder.root), manifest).where(**labels))
+    chosen = list(Results.of(manifest.store(folder), manifest).where(**labels))
     if chosen:
         role = role or chosen[0].series.role
         chosen = [stored for stored in chosen if stored.series.role == role]
@@ -87,20 +101,20 @@ def make_spec(
     seed: int = 0,
     config: str | Path | Mapping[str, Any] | Study | None = None,
     **labels: Any,
-) -> RunSpec:
+) -> Spec:
     """The spec of one run, chosen by its labels from the grid of a config file or mapping."""
-    if experiment not in TARGETS:
+    if experiment not in EXPERIMENTS:
         raise ConfigError(
-            f"There is no experiment '{experiment}'; {suggestion(experiment, TARGETS)}"
+            f"There is no experiment '{experiment}'; {suggestion(experiment, EXPERIMENTS)}"
         )
     if isinstance(config, str | Path):
-        config = Study.load([config])
-    study = config if isinstance(config, Study) else Study.load([], config)
-    selects = {"circuit": "circuits", "rule": "rules", "dataset": "datasets", "tau2_ms": "tau2_ms"}
+        config = load_study([config])
+    study = config if isinstance(config, Study) else load_study([], dict(config or {}))
+    selects = NAMING | {"tau2_ms": "tau2_ms"}
     study = study.varied(
         {selects[label]: value for label, value in labels.items() if label in selects}
     )
-    found = [s for s in TARGETS[experiment].expand(study) if _has(s, labels)]
+    found = [s for s in EXPERIMENTS[experiment].series(study) if _has(s, labels)]
     if len(found) != 1:
         open_labels = [
             key
@@ -114,18 +128,19 @@ def make_spec(
             else "check them"
         )
         raise ConfigError(f"{len(found)} runs of {experiment} have the labels {labels}; {hint}")
-    _ROWS.update({digest: recording.training for digest, recording in study.recordings.items()})
-    return found[0].spec.model_copy(update={"seed": seed})
+    spec = found[0].spec
+    files = tuple(study.recordings[digest] for digest in spec.recordings)
+    return Spec(**dict(spec) | {"seed": seed}, files=files)
 
 
-def run_spec(spec: RunSpec) -> xr.Dataset:
+def run_spec(spec: Spec) -> xr.Dataset:
     """Simulate one run in this process, as the pipeline would. Nothing is stored."""
     from hmpipe.execute.run import simulate
 
-    return simulate(spec, rows=_ROWS)
+    return simulate(spec, rows=spec.rows)
 
 
-def build_network(spec: RunSpec) -> Any:
+def build_network(spec: Spec) -> Any:
     """A spec's wired and calibrated ``brian2.Network``, with the inputs of its whole training.
 
     Pools are named T, B, M, O, E and I, and projections by their two pools, as ``network["IM"]``.
@@ -135,12 +150,12 @@ def build_network(spec: RunSpec) -> Any:
 
     import hmpipe.device  # noqa: F401 (registers the device)
     from hmpipe.execute.run import calibration_for
-    from hmpipe.experiments.bench import Bench
+    from hmpipe.experiments.trial import Trial
     from hmpipe.model.network import build
 
-    if spec.tissue is None or spec.training is None:
+    if spec.microcircuit is None or spec.training is None:
         raise ConfigError("Only a spiking machine has such a network; choose a rule such as bcm")
-    machine = Bench(spec, calibration_for(spec.tissue), _ROWS).machine()
+    machine = Trial(spec, calibration_for(spec.microcircuit), spec.rows).machine()
     _, rate_hz, inputs = machine.schedule(np.arange(machine.samples))
     brian2.set_device("fused")
     blueprint = build(replace(machine.circuit.structure, rows=machine.samples))

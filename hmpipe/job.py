@@ -18,9 +18,9 @@ import psutil
 
 from hmpipe.execute.fingerprint import require_same
 from hmpipe.execute.jobs import CalibrationJob, DrawingJob, Job, SimulationJob
-from hmpipe.execute.progress import note_run
-from hmpipe.grid.holdings import Holdings
-from hmpipe.grid.identity import calibration_key
+from hmpipe.execute.progress import note_runs
+from hmpipe.plan.holdings import Holdings
+from hmpipe.plan.identity import calibration_key
 from hmpipe.store.files import StoreError
 from hmpipe.store.folder import Folder, Store
 from hmpipe.store.records import Calibrated
@@ -53,16 +53,16 @@ def _calibrate(receipt: Path, cores: int) -> None:
     job = _read(CalibrationJob, receipt)
     quieten_brian()
     try:
-        calibrated = Calibrated(values=calibration_for(job.tissue))
+        calibrated = Calibrated(values=calibration_for(job.microcircuit))
     except Exception as error:
         calibrated = Calibrated(error=f"The circuit cannot be calibrated. {root_cause(error)}")
-    calibrated.write(Store(job.store).calibration(calibration_key(job.tissue)))
+    calibrated.write(Store(job.store).calibration(calibration_key(job.microcircuit)))
 
 
 def _simulate(receipt: Path, cores: int) -> None:
     from hmpipe.execute.batch import simulate_batch
 
-    simulate_batch(_read(SimulationJob, receipt), cores, functools.partial(note_run, receipt))
+    simulate_batch(_read(SimulationJob, receipt), cores, functools.partial(note_runs, receipt))
 
 
 def _draw(receipt: Path, cores: int) -> None:

@@ -5,6 +5,7 @@ each makes a receipt in a folder that is new for every invocation. So no file's 
 that a kill has left behind, can make Snakemake skip a job or delete a result.
 """
 
+import atexit
 import functools
 import json
 import os
@@ -17,23 +18,20 @@ from pathlib import Path
 from hmpipe.config.base import ConfigError
 from hmpipe.config.text import read_overrides
 from hmpipe.execute.jobs import Job, SimulationJob, plan_jobs
-from hmpipe.execute.progress import watch
-from hmpipe.grid.cost import cost
-from hmpipe.grid.estimate import estimate
-from hmpipe.grid.holdings import Holdings
-from hmpipe.grid.identity import digest
-from hmpipe.grid.plan import Plan
-from hmpipe.grid.study import Study
-from hmpipe.grid.targets import SUMMARIES, TARGETS, needed_by
+from hmpipe.execute.progress import Watcher
+from hmpipe.experiments.catalogue import cost, load_study
 from hmpipe.paths import CONFIG_VARIABLE
+from hmpipe.plan.estimate import estimate
+from hmpipe.plan.holdings import Holdings
+from hmpipe.plan.plan import Plan
+from hmpipe.plan.targets import TARGETS, needed_by
 from hmpipe.report.status import failures, listed
-from hmpipe.store.files import StoreError
+from hmpipe.store.files import StoreError, digest
 from hmpipe.store.lock import LOCK, hold
 from hmpipe.store.manifest import last_drawn
 from hmpipe.store.recordings import write_rows
 
 JOBS = Path(".snakemake/hmpipe")  # No user's path goes into a wildcard or a cluster's command.
-ALL_TARGETS = (*TARGETS, *SUMMARIES)
 
 
 def _say(text: str) -> None:
@@ -66,11 +64,11 @@ class Invocation:
         passed = json.loads(os.environ.get(CONFIG_VARIABLE, '{"files": [], "pairs": []}'))
         try:
             overrides = read_overrides([*pairs, *passed["pairs"]])
-            self.plan = Plan(Study.load([*files, *passed["files"]], overrides))
+            self.plan = Plan(load_study([*files, *passed["files"]], overrides))
         except ConfigError as error:
             sys.exit(f"Config error: {error}")
-        asked = {name if name in ALL_TARGETS else "report" for name in named} or {"report"}
-        self.targets = [name for name in ALL_TARGETS if name in asked]
+        asked = {name if name in TARGETS else "report" for name in named} or {"report"}
+        self.targets = [name for name in TARGETS if name in asked]
         self._study = digest(os.path.relpath(self.plan.folder.root, self.plan.store.root))
         self._place = digest(str(self.plan.folder.root.resolve()))
         self.name = f"{self._place}-{uuid.uuid4().hex[:12]}"
@@ -117,7 +115,9 @@ class Invocation:
         if work:
             _say(str(estimate(plan, self._with_runs)))
             seconds = sum(len(series.seeds) * cost(series.spec).seconds for series in work)
-            watch(folder, sum(len(series.seeds) for series in work), seconds)
+            watcher = Watcher(folder, sum(len(series.seeds) for series in work), seconds)
+            watcher.start()
+            atexit.register(watcher.end)  # which gives a terminal its cursor back
 
     def name_failures(self) -> None:
         failed = failures(Holdings(self.plan.store), self.plan.distinct_series(self._with_runs))

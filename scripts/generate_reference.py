@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from hmpipe.config.circuit import FirstWeights
 from hmpipe.config.data import Component, Dataset
-from hmpipe.config.root import Config, Sweep
-from hmpipe.grid.study import Study
+from hmpipe.config.root import Sweep
+from hmpipe.experiments.catalogue import Config, load_study
 from hmpipe.model.constants import CONSTANTS
 
 ROOT = Path(__file__).parents[1]
@@ -47,7 +47,7 @@ def table(header: str, rows: list[list[str]]) -> str:
 
 
 def tables() -> dict[str, str]:
-    config = Study.load().config
+    config = load_study().config
     paper, improved = (list(leaves(config.circuit_definitions[n])) for n in ("paper", "improved"))
     own = [
         [f"`{block}.{name}`", field.description or ""]

@@ -15,7 +15,7 @@ from filelock import FileLock
 import hmpipe
 from hmpipe.config.text import merged
 from hmpipe.execute.run import quieten_brian, simulate
-from hmpipe.grid.identity import calibration_key
+from hmpipe.plan.identity import calibration_key
 from hmpipe.store.folder import read_json
 
 ROOT = Path(__file__).parents[1]
@@ -127,8 +127,8 @@ def project(tmp_path, calibrations):
 @pytest.fixture(scope="session")
 def calibration_of(calibrations):
     @functools.cache
-    def find(tissue):
-        stored = read_json(calibrations / f"{calibration_key(tissue)}.0.json")
+    def find(microcircuit):
+        stored = read_json(calibrations / f"{calibration_key(microcircuit)}.0.json")
         return stored and stored["values"]
 
     return find
@@ -140,6 +140,6 @@ def run(calibration_of):
 
     def run_one(experiment="generative", seed=1000, **choices):
         spec = hmpipe.make_spec(experiment, seed=seed, **choices)
-        return simulate(spec, spec.tissue and calibration_of(spec.tissue))
+        return simulate(spec, spec.microcircuit and calibration_of(spec.microcircuit))
 
     return run_one

@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from hmpipe.analysis import metrics
 from hmpipe.analysis.tables import pooled
-from hmpipe.analysis.verdicts import mean_of, share_of
+from hmpipe.scorecard.verdicts import mean_of, share_of
 from hmpipe.config.builtin import DATASETS
 from hmpipe.config.data import Line, Mixture
 from hmpipe.datasets.bins import histogram, mixture_probabilities

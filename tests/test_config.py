@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import Config
-from hmpipe.grid.plan import Plan
-from hmpipe.grid.study import Study
+from hmpipe.plan.plan import Plan
+from hmpipe.experiments.catalogue import load_study
 
 MIXTURE = """datasets: [own]
 dataset_definitions: {{own: {{mixture: [{{mean_hz: {}, sd_hz: [3, 3], correlation: {}}}]}}}}"""
 
 
 def runs(config=None, files=(), target=None):
-    plan = Plan(Study.load(files, config))
+    plan = Plan(load_study(files, config))
     return {
         (s.key, seed)
         for name, listed in plan.series.items()
@@ -66,7 +66,7 @@ def runs(config=None, files=(), target=None):
 def test_bad_input_names_its_cause(tmp_path, text, words):
     (tmp_path / "bad.yaml").write_text(text)
     with pytest.raises(ConfigError) as error:
-        Plan(Study.load([tmp_path / "bad.yaml"]))
+        Plan(load_study([tmp_path / "bad.yaml"]))
     assert all(word in str(error.value) for word in words), error.value
     assert len(str(error.value)) < 400
 
@@ -81,7 +81,7 @@ def test_both_commands_refuse_without_a_traceback_or_a_file(tmp_path):
 
 
 def test_the_default_file_and_the_classes_agree():
-    from_file = Study.load().config
+    from_file = load_study().config
     circuits = {"paper": {}, "improved": from_file.circuit_definitions["improved"]}
     assert from_file == Config(circuit_definitions=circuits)
     assert set(yaml.safe_load((ROOT / "config/config.yaml").read_text())) == set(
@@ -129,7 +129,7 @@ def test_tau2_and_the_engine_leave_other_rules_alone():
 
 
 def test_each_run_is_in_one_cell_and_shared_runs_are_shared():
-    plan = Plan(Study.load([], {"cluster": {"job_core_minutes": 3}}))
+    plan = Plan(load_study([], {"cluster": {"job_core_minutes": 3}}))
     packed = [
         (s.key, seed) for cell in plan.cells.values() for s in cell.series for seed in s.seeds
     ]

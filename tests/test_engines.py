@@ -14,7 +14,7 @@ from hmpipe.engines.cpp_standalone import CppStandalone
 from hmpipe.engines.fused import Fused
 from hmpipe.engines.simulation import Simulation
 from hmpipe.execute.run import simulate
-from hmpipe.experiments.bench import Bench
+from hmpipe.experiments.trial import Trial
 from hmpipe.grid.cost import cost
 from hmpipe.model import circuit, equations, network
 
@@ -76,7 +76,7 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
         "training": {"duration_s": 4, "sample_ms": 50, "samples_per_phase": 5},
     }
     spec = hmpipe.make_spec(circuit="improved", rule="stdpi", dataset="d", seed=1000, config=config)
-    calibration = calibration_of(hmpipe.make_spec(rule="stdpi", dataset="d").tissue)
+    calibration = calibration_of(hmpipe.make_spec(rule="stdpi", dataset="d").microcircuit)
     calibration = calibration | {"cancel_im_hz": 0.2, "cancel_bm_hz": 0.1}
     found = []
     for kind in (Fused, CppStandalone):
@@ -86,7 +86,7 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
             return kind(lambda: build(watched), np.float64)
 
         monkeypatch.setattr(circuit, "engine_for", engine_for)
-        machine = Bench(spec, calibration, {}).machine()
+        machine = Trial(spec, calibration, {}).machine()
         start = machine.checkpoint().values
         machine.train(30)
         machine.train(50)
@@ -105,7 +105,7 @@ def test_within_sampling_error_on_the_machine(calibration_of):
     results = {}
     for engine in ("fused", "cpp_standalone"):
         choices = {"rule": "bcm", "dataset": "d"}
-        calibration = calibration_of(hmpipe.make_spec(**choices).tissue)
+        calibration = calibration_of(hmpipe.make_spec(**choices).microcircuit)
         specs = [
             hmpipe.make_spec(seed=s, config=config | {"engine": engine}, **choices)
             for s in range(1000, 1008)

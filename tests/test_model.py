@@ -25,7 +25,7 @@ from hmpipe.config.data import Line
 from hmpipe.datasets.bins import histogram, mixture_probabilities
 from hmpipe.execute import run as execute
 from hmpipe.execute.replay import replay
-from hmpipe.experiments.bench import Bench
+from hmpipe.experiments.trial import Trial
 from hmpipe.model import homeostasis
 from hmpipe.model.wiring import Architecture, wire
 
@@ -56,7 +56,7 @@ def edited(tmp_path, shipped, old="", new=""):
 def machine(calibration_of):
     def make(**choices):
         spec = hmpipe.make_spec(seed=1000, **{"rule": "stdpi", "dataset": "d", **choices})
-        return Bench(spec, calibration_of(spec.tissue), {}).machine()
+        return Trial(spec, calibration_of(spec.microcircuit), {}).machine()
 
     return make
 
@@ -118,7 +118,7 @@ def test_published_values():
         2000,
         250_000,
     )
-    assert (stdpi.tissue.anatomy.tau1_ms, stdpi.model.tau2_ms, bcm.model.homeostasis) == (
+    assert (stdpi.microcircuit.anatomy.tau1_ms, stdpi.model.tau2_ms, bcm.model.homeostasis) == (
         50,
         20,
         None,
@@ -203,7 +203,7 @@ def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypat
     config = edited(tmp_path, "bcm", "w += eta*", "w += int(t < 300*second)*eta*")
     config["training"] = {"duration_s": 1000}
     spec = hmpipe.make_spec(rule="mine", dataset="a", seed=1000, config=config)
-    calibration = calibration_of(hmpipe.make_spec(rule="bcm", dataset="a").tissue)
+    calibration = calibration_of(hmpipe.make_spec(rule="bcm", dataset="a").microcircuit)
     result, spikes = replay(spec, calibration, {})
     changes = abs(result.weights.diff("progress")).max(["target", "source"])
     assert (changes > 0).values.tolist() == [True] * 6 + [False] * 14
@@ -267,7 +267,7 @@ def test_files_are_checked_in_brian2s_words_without_importing_it(tmp_path):
     )
     plan = (
         "import sys; from hmpipe.grid import cost, series, study;"
-        "[cost.cost(s.spec) for s in series.generative(study.Study.load())];"
+        "[cost.cost(s.spec) for s in series.generative(study.load_study())];"
         "assert not {'brian2', 'numba', 'xarray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", plan], check=True)
@@ -328,7 +328,7 @@ def test_sparse_wiring_takes_memory_for_its_synapses_alone():
 def test_the_protocol_diagram_shows_the_start_of_a_very_long_phase(calibration_of):
     config = {"training": {"samples_per_phase": 10**9, "sample_ms": 0.5}}
     spec = hmpipe.make_spec("diagrams", rule="stdpi", seed=1000, config=config)
-    phases = execute.simulate(spec, calibration_of(spec.tissue)).phase.values
+    phases = execute.simulate(spec, calibration_of(spec.microcircuit)).phase.values
     assert phases[::1000].tolist() == [0, 1, 0, 1, 2]
 
 

@@ -8,8 +8,8 @@ import pytest
 from conftest import Project
 
 import hmpipe
-from hmpipe.figures.reward import reward
-from hmpipe.grid.targets import TARGETS
+from hmpipe.experiments.reward.figures import reward
+from hmpipe.plan.targets import TARGETS
 
 pytestmark = pytest.mark.xdist_group("whole")
 SILENT = {

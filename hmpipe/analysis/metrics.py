@@ -1,8 +1,8 @@
 """The measures, on plain arrays."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import expit, rel_entr
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_expit, rel_entr
 
 from hmpipe.config.data import Line
 
@@ -51,21 +51,18 @@ def fit_logistic(positions: np.ndarray, choices: np.ndarray) -> tuple[float, flo
 
     It is usable if choices rise with position, μ lies within [−1, 1], and s is below 1.
     """
-    design, beta = np.column_stack([np.ones_like(positions), positions]), np.zeros(2)
-    for _ in range(100):
-        p = expit(design @ beta)
-        curvature = design.T @ (design * (p * (1 - p))[:, None])
-        step = np.linalg.lstsq(curvature, design.T @ (choices - p))[0]
-        beta += step
-        # Choices that position separates perfectly have no finite maximum, and need none.
-        if np.abs(step).max() < 1e-8 or np.abs(beta).max() > 1 / SMALLEST_NOISE:
-            break
-    usable = (
-        np.ptp(choices.astype(float)) > 0
-        and beta[1] > 1 / LARGEST_NOISE
-        and abs(beta[0]) <= beta[1]
-    )
-    return (-beta[0] / beta[1], 1 / beta[1]) if usable else (np.nan, np.nan)
+    signs = np.where(choices, 1.0, -1.0)
+    design = signs[:, None] * np.column_stack([np.ones_like(positions), positions])
+
+    def surprise(beta: np.ndarray) -> tuple[float, np.ndarray]:
+        return -log_expit(design @ beta).sum(), -expit(-design @ beta) @ design
+
+    # Choices that position separates perfectly have no finite maximum.
+    bounds = [(-1 / SMALLEST_NOISE, 1 / SMALLEST_NOISE)] * 2
+    offset, gain = minimize(surprise, [0, 0], jac=True, bounds=bounds, tol=1e-14).x
+    if np.ptp(signs) == 0 or gain <= 1 / LARGEST_NOISE or abs(offset) > gain:
+        return np.nan, np.nan
+    return -offset / gain, 1 / gain
 
 
 def rewards(ratio: float) -> tuple[float, float]:

@@ -1,8 +1,8 @@
 """Shapes that all tables share.
 
-A figure's table is long: ``panel`` and ``series`` say where a row is drawn, ``x`` and ``y`` are its
-coordinates, and a row may have ``low`` and ``high``, ``n``, or the ``value`` of a map's cell.
-``spread`` says what ``low`` and ``high`` are.
+In a figure's tables, ``series`` names a curve or a map, ``x`` and ``y`` are a row's coordinates, and
+a row may have ``low`` and ``high``, ``n``, or the ``value`` of a map's cell. ``spread`` says what
+``low`` and ``high`` are.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -46,7 +46,8 @@ def untrained_scores(stored: Stored, score: Callable[[xr.Dataset], np.ndarray]) 
 
 
 def joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
+    filled = [frame for frame in frames if len(frame)]
+    return pd.concat(filled, ignore_index=True) if filled else rows([], [], [])
 
 
 def ordered(frame: pd.DataFrame, first: str) -> pd.DataFrame:
@@ -61,44 +62,35 @@ def half_width(sd: Any, n: Any, spread: Spread) -> Any:
 
 
 def summarised(
-    frame: pd.DataFrame, panel: str, series: str, x: str, y: str, spread: Spread = "SEM"
+    frame: pd.DataFrame, series: str, x: str, y: str, spread: Spread = "SEM", by: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The mean of column ``y`` at each ``x``, for each value of column ``series``."""
-    stats = frame.groupby([series, x], sort=False)[y].agg(["mean", "std", "count"]).reset_index()
-    half = half_width(stats["std"], stats["count"], spread)
-    centre = stats["mean"]
-    return rows(
-        panel,
-        stats[series],
-        stats[x],
-        centre,
-        low=centre - half,
-        high=centre + half,
-        spread=spread,
-        n=stats["count"],
-    )
+    """The mean of column ``y`` at each ``x``, for each value of ``series`` and of those in ``by``."""
+    groups = frame.groupby([*by, series, x], sort=False)[y]
+    stats = groups.agg(["mean", "std", "count"]).reset_index()
+    centre, half = stats["mean"], half_width(stats["std"], stats["count"], spread)
+    bars = {"low": centre - half, "high": centre + half, "spread": spread, "n": stats["count"]}
+    return rows(stats[series], stats[x], centre, **bars, **{name: stats[name] for name in by})
 
 
-def over_seeds(panel: str, series: str, x: Any, values: np.ndarray) -> pd.DataFrame:
+def over_seeds(series: str, x: Any, values: np.ndarray) -> pd.DataFrame:
     """The mean and SEM of [seed, x]."""
-    long = pd.DataFrame({"series": series, "x": np.tile(x, len(values)), "y": np.ravel(values)})
-    return summarised(long, panel, "series", "x", "y")
+    long = rows(series, np.tile(x, len(values)), np.ravel(values))
+    return summarised(long, "series", "x", "y")
 
 
-def rows(panel: Any, series: Any, x: Any, y: Any, **more: Any) -> pd.DataFrame:
-    return pd.DataFrame({"panel": panel, "series": series, "x": x, "y": y, **more})
+def rows(series: Any, x: Any, y: Any, **more: Any) -> pd.DataFrame:
+    return pd.DataFrame({"series": series, "x": x, "y": y, **more})
 
 
-def grid(panel: str, series: str, x: Any, y: Any, values: np.ndarray, **more: Any) -> pd.DataFrame:
+def grid(series: str, x: Any, y: Any, values: np.ndarray, **more: Any) -> pd.DataFrame:
     """A map of values [x, y]."""
-    return rows(
-        panel, series, np.repeat(x, len(y)), np.tile(y, len(x)), value=np.ravel(values), **more
-    )
+    return rows(series, np.repeat(x, len(y)), np.tile(y, len(x)), value=np.ravel(values), **more)
 
 
-def pooled(hidden_hz: np.ndarray, size: int) -> np.ndarray:
+def pooled(hidden_hz: np.ndarray, networks: int) -> np.ndarray:
     """Hidden rates averaged over disjoint sets of networks, each at its first member's place."""
-    result, sets = np.full(hidden_hz.shape, np.nan), len(hidden_hz) // size * (size > 1)
-    means = hidden_hz[: sets * size].reshape(sets, size, *hidden_hz.shape[1:]).mean(1)
-    result[: sets * size : size] = means
+    result = np.full(hidden_hz.shape, np.nan)
+    if networks > 1:
+        for first in range(0, len(hidden_hz) - networks + 1, networks):
+            result[first] = hidden_hz[first : first + networks].mean(0)
     return result

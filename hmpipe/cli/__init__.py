@@ -1,9 +1,11 @@
 """The ``hmpipe`` command. Each subcommand is a module, imported only when it is used."""
 
 import argparse
-import importlib
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+from hmpipe.labels import NAMING, NUMERIC
 
 DEFAULT_CONFIG = Path("config.yaml")
 
@@ -49,18 +51,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     plan.add_argument("--json", action="store_true")
     command("status", "Show progress, failures and flagged runs.", target=True)
-    gc = command("gc", "List the stored runs that the config does not use.")
+    command("draw", "Draw again from the stored runs, with no simulation.", target=True)
+    export = command("export", "Pack the study, with its runs and its own files, for someone else.")
+    export.add_argument("file", nargs="?", metavar="FILE.zip")
+    gc = command("gc", "List the stored runs that neither the config nor any figure uses.")
     gc.add_argument("--delete", action="store_true", help="delete them")
     inspect = command("inspect", "Replay one run exactly, and draw what happens inside it.")
     inspect.add_argument("run", help="a file under runs/, or an experiment with the labels below")
-    for label, kind in {
-        "circuit": str,
-        "rule": str,
-        "dataset": str,
-        "tau2-ms": float,
-        "ratio": float,
-    }.items():
-        inspect.add_argument(f"--{label}", type=kind)
+    for label in (*NAMING, *NUMERIC):
+        inspect.add_argument(f"--{label.replace('_', '-')}", type=str if label in NAMING else float)
     inspect.add_argument("--seed", type=int, default=0)
     inspect.add_argument(
         "--output", type=Path, help="a .png or .pdf (default: under the results folder)"
@@ -73,11 +72,32 @@ def _stray_targets(arguments: argparse.Namespace) -> list[str]:
     stray = []
     if arguments.configfile and len(arguments.configfile) > 1:
         last = arguments.configfile[-1]
-        if not last.suffix and not last.is_file():
+        if last.suffix in ("", ".zip") and not last.is_file():
             stray.append(str(arguments.configfile.pop()))
-    if len(arguments.config) > 1 and arguments.config[-1].isidentifier():
+    if len(arguments.config) > 1 and "=" not in arguments.config[-1]:
         stray.append(arguments.config.pop())
     return stray
+
+
+def _command(name: str) -> Callable[[argparse.Namespace], None]:
+    match name:
+        case "init":
+            from hmpipe.cli.init import main
+        case "run":
+            from hmpipe.cli.run import main
+        case "plan":
+            from hmpipe.cli.plan import main
+        case "status":
+            from hmpipe.cli.status import main
+        case "draw":
+            from hmpipe.cli.draw import main
+        case "export":
+            from hmpipe.cli.export import main
+        case "gc":
+            from hmpipe.cli.gc import main
+        case "inspect":
+            from hmpipe.cli.inspect import main
+    return main
 
 
 def main() -> None:
@@ -89,6 +109,10 @@ def main() -> None:
             arguments.configfile = [DEFAULT_CONFIG] if DEFAULT_CONFIG.is_file() else []
     if "target" in arguments and further and not further[0].startswith("-"):
         arguments.target = further.pop(0)
+    if arguments.command == "export":
+        if not (arguments.file or further):
+            parser.error("export needs the name of a FILE.zip")
+        arguments.file = Path(arguments.file or further.pop(0))
     if further and arguments.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(further)}")
     arguments.further = further
@@ -96,7 +120,7 @@ def main() -> None:
     from hmpipe.config.base import ConfigError
 
     try:
-        importlib.import_module(f"hmpipe.cli.{arguments.command}").main(arguments)
+        _command(arguments.command)(arguments)
     except ConfigError as error:
         sys.exit(f"Config error: {error}")
     except (OSError, RuntimeError) as error:

@@ -8,7 +8,7 @@ from hmpipe.cli.options import plan_for
 from hmpipe.store.folder import SUFFIX, SeriesFolder
 from hmpipe.store.garbage import claims_on, unused
 from hmpipe.store.lock import LOCK, is_held, who_holds
-from hmpipe.store.records import Description, title
+from hmpipe.store.records import Claim, Description, title
 
 
 def main(arguments: Namespace) -> None:
@@ -17,8 +17,13 @@ def main(arguments: Namespace) -> None:
     for lock in {claim.results_dir / LOCK for claim in claims}:
         if arguments.delete and is_held(lock):
             raise RuntimeError(f"{who_holds(lock)} holds {lock}; try again when it ends")
+    for path in plan.store.claims():
+        if (claim := Claim.read(path)) and not claim.results_dir.is_dir():
+            print(
+                f"Runs are kept for {claim.results_dir}, which is gone; delete {path} to free them."
+            )
     paths = unused(plan.store, claims)
-    run_files = {p for p in paths if p.name.endswith(SUFFIX) and p.parent.name != "cells"}
+    run_files = {p for p in paths if p.match(f"runs/*/*/*{SUFFIX}")}
     runs = Counter(path.parent for path in sorted(run_files))
     for series, count in runs.items():
         description = Description.read(SeriesFolder(series).description)

@@ -10,58 +10,57 @@ from hmpipe.execute.replay import replay
 from hmpipe.execute.run import quieten_brian, root_cause
 from hmpipe.figures.common import set_style
 from hmpipe.figures.inspection import inspection
-from hmpipe.grid.holdings import describe
-from hmpipe.grid.identity import run_code
+from hmpipe.labels import NAMING, NUMERIC
+from hmpipe.plan.code import simulation_code
+from hmpipe.plan.holdings import describe, present_spec
 from hmpipe.store.files import StoreError
 from hmpipe.store.folder import SUFFIX, SeriesFolder, Store
 from hmpipe.store.recordings import read_rows
+from hmpipe.store.records import Description
 from hmpipe.store.zarr_zip import read
 
-LABELS = ("circuit", "rule", "dataset", "tau2_ms", "ratio")
 
-
-def _locate(arguments: Namespace) -> Path:
+def _locate(arguments: Namespace) -> tuple[Path, Path | None]:
+    """The run's file, and the results folder if a config names one."""
     if arguments.run.endswith(SUFFIX):
-        return Path(arguments.run).resolve()
+        return Path(arguments.run).resolve(), None
     plan = plan_for(arguments)
-    labels = {label: value for label in LABELS if (value := getattr(arguments, label)) is not None}
+    given = {label: vars(arguments)[label] for label in (*NAMING, *NUMERIC)}
+    labels = {label: value for label, value in given.items() if value is not None}
     spec = make_spec(arguments.run, config=plan.study, **labels)
-    return plan.holdings.of(spec).folder.run(arguments.seed).resolve()
+    return plan.holdings.of(spec).folder.run(arguments.seed).resolve(), plan.folder.root
+
+
+def _description(path: Path) -> tuple[Description, RunSpec]:
+    seed, series = path.name.removesuffix(SUFFIX), SeriesFolder(path.parent)
+    was_run = seed.isdecimal() and (path.exists() or series.failure(int(seed)).exists())
+    description = describe(series) if was_run else None
+    if description is None:
+        raise StoreError(f"{path} is not stored; run its target first")
+    spec = present_spec(description)
+    if spec is None:
+        raise StoreError(f"{path} is from a release with another model, which alone can replay it")
+    return description, spec.model_copy(update={"seed": int(seed)})
 
 
 def main(arguments: Namespace) -> None:
-    path = _locate(arguments)
-    seed, series = path.name.removesuffix(SUFFIX), SeriesFolder(path.parent)
+    path, results = _locate(arguments)
+    description, spec = _description(path)
     stored = read(path) if path.exists() else None
-    if stored is not None:
-        described, code = stored.attrs["spec"], stored.attrs["provenance"]["code"]
-        calibration = stored.attrs["calibration"]
-    elif seed.isdecimal() and series.failure(int(seed)).exists() and (found := describe(series)):
-        described, code, calibration = found.spec | {"seed": seed}, found.code, found.calibration
-    else:
-        raise StoreError(f"{path} is not stored; run its target first")
-    spec, folder = (
-        RunSpec.model_validate(described),
-        Store(path.parents[min(3, len(path.parents) - 1)]),
-    )
+    store = Store(path.parents[min(3, len(path.parents) - 1)])
     quieten_brian()
-    rows = {digest: read_rows(folder, digest) for digest in spec.recordings}
+    rows = {digest: read_rows(store, digest) for digest in spec.recordings}
     try:
-        run, spikes = replay(spec, calibration, rows)
+        run, spikes = replay(spec, description.calibration, rows)
     except Exception as error:
         raise RuntimeError(f"the replay fails with {root_cause(error)}") from error
     if stored is not None and not run.equals(stored):
-        changed = [name for name, digest in run_code(spec).items() if code.get(name) != digest]
-        cause = (
-            f"{', '.join(changed)} changed"
-            if changed
-            else "it was made on another kind of CPU, or with other library versions"
-        )
-        raise RuntimeError(f"the replay differs from the stored run, because {cause}")
-    output = (
-        arguments.output
-        or folder.root / "inspect" / f"{spec.experiment}_{path.parent.name[:8]}_{seed}.png"
-    )
+        cause = "it was made on another kind of CPU"
+        if description.code.digest != simulation_code().digest:
+            cause = description.code.changes_to(simulation_code())
+        raise RuntimeError(f"the replay differs from the stored run: {cause}")
+    name = f"{spec.experiment}_{path.parent.name[:8]}_{spec.seed}.png"
+    output = arguments.output or (results or store.root) / "inspect" / name
     if output.suffix not in (".png", ".pdf"):
         raise RuntimeError(f"--output {output} should end in .png or .pdf")
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -3,12 +3,13 @@
 from argparse import Namespace
 
 from hmpipe.config.text import read_overrides
-from hmpipe.grid.plan import Plan
+from hmpipe.experiments.catalogue import load_study
 from hmpipe.grid.study import Study
+from hmpipe.plan.plan import Plan
 
 
 def study_for(arguments: Namespace) -> Study:
-    return Study.load(arguments.configfile, read_overrides(arguments.config))
+    return load_study(arguments.configfile, read_overrides(arguments.config))
 
 
 def plan_for(arguments: Namespace) -> Plan:

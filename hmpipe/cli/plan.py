@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 
 from hmpipe.cli.options import plan_for
-from hmpipe.grid.estimate import estimate
-from hmpipe.grid.reasons import Reasons
-from hmpipe.grid.targets import needed_by
+from hmpipe.plan.estimate import estimate
+from hmpipe.plan.reasons import Reasons
+from hmpipe.plan.targets import needed_by
 
 SHOWN_REASONS = 6
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from hmpipe.cli.options import study_for
 from hmpipe.config.text import read_yaml
-from hmpipe.grid.targets import needed_by
 from hmpipe.paths import BUNDLED, CONFIG_VARIABLE
+from hmpipe.plan.targets import needed_by
 
 WORKFLOW = BUNDLED / "workflow"
 USERS_PROFILE = Path("profiles/default")

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from hmpipe.cli.options import plan_for
-from hmpipe.grid.estimate import estimate
-from hmpipe.grid.targets import needed_by
+from hmpipe.plan.estimate import estimate
+from hmpipe.plan.targets import needed_by
 from hmpipe.report.status import failures, flagged, listed
 from hmpipe.store.lock import LOCK, is_held
 from hmpipe.store.manifest import last_drawn

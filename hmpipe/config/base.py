@@ -1,5 +1,7 @@
 """What every block of parameters shares: it is frozen, strict, and says where values come from."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
@@ -47,3 +49,12 @@ def setting(default: Any, meaning: str, **limits: Any) -> Any:
 
 class ConfigError(ValueError):
     """Bad input. The message names the key, the value and the remedy."""
+
+
+@contextlib.contextmanager
+def within(prefix: str) -> Iterator[None]:
+    """Say where in the config the errors of this block come from."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{prefix}{error}") from None

@@ -1,6 +1,5 @@
 """Definitions of datasets and priors."""
 
-import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -17,30 +16,11 @@ class Component(Frozen):
     sd_hz: tuple[Positive, Positive] = setting(..., "Standard deviations")
     correlation: Real = setting(0, "Correlation of the two rates", gt=-1, lt=1)
 
-    def mass_in_range(self) -> float:
-        """By quadrature over the first rate, of the second's conditional mass."""
-        (m0, m1), (s0, s1), rho = self.mean_hz, self.sd_hz, self.correlation
-        low, high = max(-m0 / s0, -8), min((MAX_HZ - m0) / s0, 8)
-        width, spread = (high - low) / 64, s1 * math.sqrt(2 * (1 - rho**2))
-        total = 0.0
-        for z in (low + (k + 0.5) * width for k in range(64 * (high > low))):
-            centre = m1 + rho * s1 * z
-            inside = (math.erf((MAX_HZ - centre) / spread) + math.erf(centre / spread)) / 2
-            total += inside * math.exp(-z * z / 2) * width / math.sqrt(math.tau)
-        return total
-
 
 class Mixture(Frozen):
     """Gaussians, truncated to the rate range."""
 
     mixture: tuple[Component, ...] = Field(min_length=1, max_length=100)
-
-    @model_validator(mode="after")
-    def _has_mass_in_range(self) -> Self:
-        mass = sum(c.weight * c.mass_in_range() for c in self.mixture)
-        if mass < 0.05 * sum(c.weight for c in self.mixture):
-            raise ValueError("has under 5% of its mass within 0–60 Hz; move its means into range")
-        return self
 
 
 class Line(Frozen):

@@ -39,11 +39,11 @@ def _inherited(definitions: Tree, name: str, trail: Sequence[str] = ()) -> Any:
     return merged(base, circuit) if isinstance(base, Mapping) else circuit
 
 
-def validate(raw: Mapping[str, Any]) -> Config:
+def validate(schema: type[Config], raw: Tree) -> Config:
     circuits = raw.get("circuit_definitions")
     if isinstance(circuits, dict):
         raw = {**raw, "circuit_definitions": {n: _inherited(circuits, n) for n in circuits}}
-    return checked(Config, raw)
+    return checked(schema, raw)
 
 
 def checked(model: type[Model], raw: Mapping[str, Any], prefix: str = "") -> Model:

@@ -10,14 +10,13 @@ from hmpipe.config import builtin
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
 from hmpipe.config.circuit import Circuit, Computational, Training
 from hmpipe.config.data import Dataset, Source
-from hmpipe.config.experiments import Experiments, Names, Positives, as_list, selection
+from hmpipe.config.protocol import Names, Positives, as_list, selection
 from hmpipe.config.spec import Engine
 
 MAX_SEEDS = 100_000
 MAX_SYNAPSES = 20_000_000
 Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], AfterValidator(selection)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]
-Sweepable = Literal["generative", "delta_rule", "kernels", "tau2", "decoding", "sleep", "reward"]
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:
@@ -31,7 +30,7 @@ class EquationFile(Frozen):
 
 
 class Sweep(Frozen):
-    experiment: Sweepable = setting("generative", "The experiment to repeat")
+    experiment: Name = setting("generative", "The experiment to repeat")
     vary: dict[str, Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)]] = setting(
         ..., "Dotted config keys, each with its values; several make a grid", min_length=1
     )
@@ -57,9 +56,14 @@ def _usable_folder(path: str) -> str:
     return path
 
 
+FolderName = Annotated[str, AfterValidator(_usable_folder)]
+
+
 class Config(Frozen):
-    results_dir: Annotated[str, AfterValidator(_usable_folder)] = setting(
-        "results", "Where all output goes"
+    results_dir: FolderName = setting("results", "Where all output goes")
+    store_dir: FolderName | None = setting(
+        None,
+        "Where runs are kept, if not in results_dir. Studies that name the same one share runs",
     )
     engine: Engine = setting("fused", "What runs the Brian2 network")
     seeds: SeedCount | Seeds = parameter(50, "published", "Wirings: a count from 0, or a list")
@@ -71,7 +75,7 @@ class Config(Frozen):
     dt_ms: Real = parameter(0.5, "assumed", "Time step", ge=0.001, le=1)
     training: Training = Training()
     computational: Computational = Computational()
-    experiments: Experiments = Experiments()
+    experiments: Frozen = Frozen()  # The catalogue of experiments gives each a block here.
     circuit_definitions: dict[Name, Circuit] = setting({}, "Circuits, by name")
     dataset_definitions: dict[Name, Dataset] = setting({}, "Your own datasets, by name")
     prior_definitions: dict[Name, Source] = setting({}, "Your own priors, by name")
@@ -96,31 +100,20 @@ class Config(Frozen):
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
         rules = [builtin.COMPUTATIONAL, *builtin.RULE_FILES]
-        built_in: dict[str, Iterable[str]] = {
-            "dataset_definitions": builtin.DATASETS,
-            "prior_definitions": builtin.PRIORS,
-            "rule_definitions": rules,
-            "neuron_definitions": builtin.NEURON_FILES,
+        clashes = {
+            "dataset_definitions": self.dataset_definitions.keys() & builtin.DATASETS,
+            "prior_definitions": self.prior_definitions.keys() & builtin.PRIORS,
+            "rule_definitions": self.rule_definitions.keys() & rules,
+            "neuron_definitions": self.neuron_definitions.keys() & builtin.NEURON_FILES,
         }
-        for key, taken in built_in.items():
-            for name in set(getattr(self, key)) & set(taken):
+        for key, taken in clashes.items():
+            for name in taken:
                 raise ValueError(f"{key}.{name}: that name is built in; choose another")
-        neurons, experiments = [*builtin.NEURON_FILES, *self.neuron_definitions], self.experiments
+        neurons = [*builtin.NEURON_FILES, *self.neuron_definitions]
         uses: list[tuple[str, Iterable[Any], Iterable[str]]] = [
             ("circuits", self.circuits, self.circuit_definitions),
             ("rules", self.rules, [*rules, *self.rule_definitions]),
             ("datasets", self.datasets, self.all_datasets),
-            (
-                "experiments.sample_duration.datasets",
-                experiments.sample_duration.datasets,
-                self.all_datasets,
-            ),
-            ("experiments.ablation.datasets", experiments.ablation.datasets, self.all_datasets),
-            (
-                "experiments.ablation.circuit",
-                [experiments.ablation.circuit],
-                self.circuit_definitions,
-            ),
         ]
         for name, circuit in self.circuit_definitions.items():
             uses.append((f"circuit_definitions.{name}.neuron", [circuit.neuron], neurons))
@@ -145,10 +138,6 @@ class Config(Frozen):
         if self.training.samples < 2:
             raise ValueError(
                 f"training.duration_s: {self.training.duration_s:g} is under two samples; raise it"
-            )
-        if 1 not in self.experiments.reward.ratios:
-            raise ValueError(
-                "experiments.reward.ratios: the noise is measured at 1; add that ratio"
             )
         for name, circuit in self.circuit_definitions.items():
             y, x, p = circuit.units.sensory, circuit.units.hidden, circuit.connection_probability

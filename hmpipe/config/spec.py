@@ -1,11 +1,12 @@
 """A run's spec: all that shapes its result, and nothing else."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from hmpipe.config.base import Frozen
 from hmpipe.config.circuit import Anatomy, Computational, FirstWeights, Training, Units
 from hmpipe.config.data import Distribution, Recorded
 from hmpipe.config.equations import Neuron, Rule
+from hmpipe.config.protocol import AnyProtocol, Protocol
 
 Engine = Literal["fused", "cpp_standalone"]
 
@@ -19,7 +20,7 @@ class Plasticity(Frozen):
     theta_hz: float
 
 
-class Tissue(Frozen):
+class Microcircuit(Frozen):
     """What is calibrated."""
 
     engine: Engine
@@ -30,7 +31,7 @@ class Tissue(Frozen):
     cancellation: float
 
     @property
-    def as_calibrated(self) -> "Tissue":
+    def as_calibrated(self) -> "Microcircuit":
         """Both engines use one calibration, so that they run the same network. The fast one makes it."""
         return self.model_copy(update={"engine": "fused"})
 
@@ -42,7 +43,7 @@ class Homeostasis(Frozen):
 
 
 class SpikingModel(Frozen):
-    tissue: Tissue
+    microcircuit: Microcircuit
     units: Units
     tau2_ms: float | None
     eta: tuple[float, float]  # at the start and at the end of training
@@ -60,7 +61,7 @@ class Task(Frozen):
     """What a run is given to do."""
 
     experiment: str
-    protocol: dict[str, Any] = {}
+    protocol: AnyProtocol = Protocol()
     training: Training | None = None
     data: Distribution | None = None
     prior: Distribution | None = None
@@ -81,5 +82,9 @@ class RunSpec(Task):
         return Task(**{name: value for name, value in self if name in Task.model_fields})
 
     @property
-    def tissue(self) -> Tissue | None:
-        return self.model.tissue if isinstance(self.model, SpikingModel) else None
+    def tau2_ms(self) -> float | None:
+        return None if isinstance(self.model, ComputationalModel) else self.model.tau2_ms
+
+    @property
+    def microcircuit(self) -> Microcircuit | None:
+        return self.model.microcircuit if isinstance(self.model, SpikingModel) else None

@@ -47,6 +47,14 @@ def read_yaml(path: Path) -> Tree:
     return content or {}
 
 
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
+
+def as_yaml(tree: Tree) -> str:
+    return yaml.dump(tree, None, _Dumper, sort_keys=False, allow_unicode=True)
+
+
 def read_overrides(pairs: Iterable[str]) -> Tree:
     """The ``KEY=VALUE`` arguments of ``--config``."""
     trees = []

@@ -19,7 +19,7 @@ def histogram(samples_hz: np.ndarray, bins: int, top_hz: float = MAX_HZ) -> np.n
 
 
 @functools.cache
-def mixture_probabilities(mixture: Mixture, bins: int) -> np.ndarray:
+def _masses(mixture: Mixture, bins: int) -> np.ndarray:
     """Exact along the second rate, and by Gauss-Legendre quadrature along the first."""
     edges = np.linspace(0, MAX_HZ, bins + 1)
     nodes, weights = np.polynomial.legendre.leggauss(NODES)
@@ -32,4 +32,13 @@ def mixture_probabilities(mixture: Mixture, bins: int) -> np.ndarray:
         second = ndtr((edges - (m1 + rho * s1 * z)[..., None]) / (s1 * np.sqrt(1 - rho**2)))
         mass = half * weights * np.exp(-(z**2) / 2)
         total += component.weight * np.einsum("an,anb->ab", mass, np.diff(second))
-    return total / total.sum()
+    return total / np.sqrt(2 * np.pi) / sum(component.weight for component in mixture.mixture)
+
+
+def mass_in_range(mixture: Mixture) -> float:
+    return float(_masses(mixture, 1).sum())
+
+
+def mixture_probabilities(mixture: Mixture, bins: int) -> np.ndarray:
+    masses = _masses(mixture, bins)
+    return masses / masses.sum()

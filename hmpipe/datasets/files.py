@@ -20,7 +20,7 @@ DELIMITERS = ";\t,|"
 SUMMARY = re.compile(r"\s*(grand |sub-?)?(totals?|sum|mean|average|median|sd|std)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recording:
     training: np.ndarray
     held_out: np.ndarray

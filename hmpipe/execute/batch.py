@@ -1,17 +1,22 @@
 """One simulation job: do the runs that are missing, and store each, or why it failed."""
 
+import contextlib
+import functools
 import shlex
 from collections.abc import Callable, Iterator
 
-from hmpipe.execute.dispatch import Run, dispatch
+from distributed import Client
+
+from hmpipe.execute.confirm import confirm, present_calibration
+from hmpipe.execute.dispatch import Outcome, Run, dispatch
 from hmpipe.execute.jobs import SimulationJob
 from hmpipe.execute.workers import connect
-from hmpipe.grid.cost import cost
-from hmpipe.grid.holdings import Holdings
-from hmpipe.grid.identity import calibration_key, run_code
-from hmpipe.store.files import StoreError, write_files
+from hmpipe.experiments.catalogue import cost
+from hmpipe.plan.code import simulation_code
+from hmpipe.plan.holdings import Holdings
+from hmpipe.store.files import write_files
 from hmpipe.store.folder import SeriesFolder, Store
-from hmpipe.store.records import Calibrated, Description, Failure, Series, title
+from hmpipe.store.records import Description, Failure, Series, title
 
 
 def _fail(folder: SeriesFolder, series: Series, seed: int, cause: str) -> None:
@@ -20,14 +25,10 @@ def _fail(folder: SeriesFolder, series: Series, seed: int, cause: str) -> None:
 
 
 def _missing_runs(holdings: Holdings, series: Series) -> Iterator[Run]:
-    holding, tissue = holdings.of(series.spec), series.spec.tissue
-    description, missing = holding.description, holdings.missing(series)
+    holding, missing = holdings.of(series.spec), holdings.missing(series)
+    description = holding.description
     if description is None:
-        calibrated: Calibrated | None = Calibrated()
-        if tissue:
-            calibrated = Calibrated.read(holdings.store.calibration(calibration_key(tissue)))
-        if calibrated is None:
-            raise StoreError("A calibration is missing or damaged. Give the same command again.")
+        calibrated = present_calibration(holdings.store, series)
         if calibrated.error:
             for seed in missing:
                 _fail(holding.folder, series, seed, calibrated.error)
@@ -35,27 +36,42 @@ def _missing_runs(holdings: Holdings, series: Series) -> Iterator[Run]:
         description = Description(
             labels=series.labels | series.point,
             spec=series.spec.model_dump(mode="json"),
-            code=run_code(series.spec),
+            code=simulation_code(),
             calibration=calibrated.values,
         )
         description.write(holding.folder.description)
     yield from (Run(series, seed, holding.folder, description.calibration) for seed in missing)
 
 
-def simulate_batch(job: SimulationJob, cores: int, report: Callable[[float], None]) -> None:
-    """``report`` is told the estimated seconds of each run that ends."""
+def _keep(run: Run, outcome: Outcome) -> None:
+    path = run.folder.run(run.seed)
+    if isinstance(outcome, str):
+        hint = f"\n  Replay it with: hmpipe inspect {shlex.quote(str(path))}"
+        _fail(run.folder, run.series, run.seed, outcome + hint)
+    else:
+        write_files({path: outcome})
+        run.folder.failure(run.seed).unlink(missing_ok=True)
+
+
+def simulate_batch(job: SimulationJob, cores: int, report: Callable[[int, float], None]) -> None:
+    """``report`` is told how many runs have just been settled, and their estimated seconds."""
     store = Store(job.store)
-    holdings = Holdings(store)
-    runs = [run for series in job.series for run in _missing_runs(holdings, series)]
-    if not runs:
-        return
-    with connect(job.scheduler, min(cores, len(runs))) as client:
-        for run, outcome in dispatch(client, store, runs, is_shared=job.scheduler is not None):
-            path = run.folder.run(run.seed)
-            if isinstance(outcome, str):
-                hint = f"\n  Replay it with: hmpipe inspect {shlex.quote(str(path))}"
-                _fail(run.folder, run.series, run.seed, outcome + hint)
-            else:
-                write_files({path: outcome})
-                run.folder.failure(run.seed).unlink(missing_ok=True)
-            report(cost(run.series.spec).seconds)
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def client() -> Client:
+            return stack.enter_context(connect(job.scheduler, cores))
+
+        def simulate(runs: list[Run]) -> Iterator[tuple[Run, Outcome]]:
+            if runs:
+                yield from dispatch(client(), store, runs, is_shared=job.scheduler is not None)
+
+        holdings, runs = confirm(store, job.series, simulate), list[Run]()
+        for series in job.series:
+            missing = list(_missing_runs(holdings, series))
+            if settled := len(series.seeds) - len(missing):
+                report(settled, settled * cost(series.spec).seconds)
+            runs += missing
+        for run, outcome in simulate(runs):
+            _keep(run, outcome)
+            report(1, cost(run.series.spec).seconds)

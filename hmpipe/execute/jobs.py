@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hmpipe.config.spec import Tissue
+from hmpipe.config.spec import Microcircuit
 from hmpipe.execute.fingerprint import fingerprint
-from hmpipe.grid.cost import calibration_cost, cost, start_seconds
-from hmpipe.grid.drawings import Drawing
-from hmpipe.grid.identity import calibration_key, series_key
-from hmpipe.grid.plan import Plan
-from hmpipe.grid.targets import needed_by
+from hmpipe.experiments.catalogue import cost
+from hmpipe.grid.cost import calibration_cost, start_seconds
+from hmpipe.plan.drawings import Drawing
+from hmpipe.plan.identity import calibration_key, series_key
+from hmpipe.plan.plan import Plan
+from hmpipe.plan.targets import needed_by
 from hmpipe.store.records import Series, StoredRecord
 
 SLOW_MACHINE = 4  # Time limits allow for a core this much slower than the estimates assume.
@@ -37,7 +38,7 @@ class Job(StoredRecord):
 
 
 class CalibrationJob(Job):
-    tissue: Tissue
+    microcircuit: Microcircuit
 
 
 class SimulationJob(Job):
@@ -67,15 +68,15 @@ def batches(work: Iterable[Series], most_seconds: float) -> Iterator[list[Series
         yield batch
 
 
-def _calibration_job(plan: Plan, tissue: Tissue) -> CalibrationJob:
-    estimated = calibration_cost(tissue)
+def _calibration_job(plan: Plan, microcircuit: Microcircuit) -> CalibrationJob:
+    estimated = calibration_cost(microcircuit)
     return CalibrationJob(
-        name=f"calibrate-{calibration_key(tissue)}",
+        name=f"calibrate-{calibration_key(microcircuit)}",
         store=plan.store.root,
         fingerprint=fingerprint(),
         core_seconds=estimated.seconds,
         worker_mb=estimated.memory_mb,
-        tissue=tissue,
+        microcircuit=microcircuit,
     )
 
 
@@ -105,7 +106,7 @@ def plan_jobs(plan: Plan, targets: Iterable[str]) -> dict[str, Job]:
     jobs: dict[str, Job] = {}
     makers: dict[str, set[str]] = {}  # of each series
     with_runs = dict.fromkeys(name for target in targets for name in needed_by(target, plan.study))
-    work = [s.with_seeds(plan.holdings.missing(s)) for s in plan.distinct_series(with_runs)]
+    work = [s.with_seeds(plan.holdings.unsettled(s)) for s in plan.distinct_series(with_runs)]
     for number, batch in enumerate(batches(work, 60 * plan.config.cluster.job_core_minutes)):
         first = [_calibration_job(plan, t) for t in set(map(plan.uncalibrated, batch)) if t]
         job = _simulation_job(plan, number, batch, {job.name for job in first})

@@ -54,7 +54,9 @@ def _spikes(block: _Block) -> xr.Dataset:
     last, sample_s = min(block.samples, first + 2 * SAMPLES_EACH_SIDE), structure.sample_ms / 1000
     counts = []
     for watched in (False, True):
-        engine = engine_for(structure.tissue.engine, build, replace(structure, watched=watched))
+        engine = engine_for(
+            structure.microcircuit.engine, build, replace(structure, watched=watched)
+        )
         simulation = Simulation(engine)
         simulation.restore(block.start)
         recorded = simulation.run(last * sample_s, block.seed)

@@ -3,7 +3,6 @@
 import dataclasses
 import datetime
 import functools
-import importlib
 import platform
 import threading
 import time
@@ -13,11 +12,11 @@ import brian2
 import numpy as np
 import xarray as xr
 
-from hmpipe.config.spec import RunSpec, Tissue
+from hmpipe.config.spec import Microcircuit, RunSpec
 from hmpipe.datasets.sampling import Rows
-from hmpipe.execute.fingerprint import LIBRARIES
-from hmpipe.experiments.bench import Bench
-from hmpipe.grid.identity import run_code
+from hmpipe.execute.fingerprint import fingerprint
+from hmpipe.experiments.catalogue import run_kind
+from hmpipe.experiments.trial import Trial
 from hmpipe.model.calibration import calibrate
 from hmpipe.store.health import OUTPUTS, output_summary
 
@@ -28,25 +27,24 @@ _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
 def _machine() -> dict[str, object]:
     from llvmlite.binding import get_host_cpu_name
 
-    versions = {name: metadata.version(name) for name in LIBRARIES}
-    return {"python": platform.python_version(), "cpu": get_host_cpu_name(), **versions}
+    versions = {"hmpipe": metadata.version("hmpipe"), "python": platform.python_version()}
+    return {**fingerprint(), **versions, "cpu": get_host_cpu_name()}
 
 
 @functools.cache
-def calibration_for(tissue: Tissue) -> dict[str, float]:
+def calibration_for(microcircuit: Microcircuit) -> dict[str, float]:
     with _ONE_AT_A_TIME:
-        return dataclasses.asdict(calibrate(tissue.as_calibrated))
+        return dataclasses.asdict(calibrate(microcircuit.as_calibrated))
 
 
 def simulate(
     spec: RunSpec, calibration: dict[str, float] | None = None, rows: Rows | None = None
 ) -> xr.Dataset:
-    if spec.tissue and calibration is None:
-        calibration = calibration_for(spec.tissue)
-    protocol = importlib.import_module(f"hmpipe.experiments.{spec.experiment}")
+    if spec.microcircuit and calibration is None:
+        calibration = calibration_for(spec.microcircuit)
     with _ONE_AT_A_TIME:
         started = time.thread_time()
-        result = protocol.run(Bench(spec, calibration, rows or {}))
+        result = run_kind(spec).simulate(Trial(spec, calibration, rows or {}))
     for name, values in result.data_vars.items():
         if name != "pool_rates_hz" and not np.isfinite(values.values).all():
             raise FloatingPointError(f"{name} is not finite")
@@ -58,7 +56,6 @@ def simulate(
         calibration=calibration,
         provenance={
             **_machine(),
-            "code": run_code(spec),
             "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         },
     )

@@ -47,10 +47,6 @@ def letter(ax: Axes, text: str) -> None:
     ax.annotate(text, (0, 1), (-24, 5), "axes fraction", "offset points", weight="bold", size=10)
 
 
-def panel(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    return table[table.panel == name].infer_objects()
-
-
 def count(rows: pd.DataFrame) -> str:
     low, high = int(rows.n.min()), int(rows.n.max())
     return f"n = {low}" if low == high else f"n = {low} to {high}"

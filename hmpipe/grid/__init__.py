@@ -1,1 +1,1 @@
-"""From a config to runs: their specs, their identity, their cost, and the jobs that make them."""
+"""From a config to the specs of runs, and what such runs cost."""

@@ -3,40 +3,41 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from hmpipe.config import builtin
 from hmpipe.config.base import ConfigError
 from hmpipe.config.circuit import Anatomy, Circuit
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
 from hmpipe.config.equations import Neuron, Rule, RuleFile
-from hmpipe.config.load import checked, validate, with_defaults
-from hmpipe.config.spec import ComputationalModel, Homeostasis, SpikingModel, Tissue
-from hmpipe.config.text import merged, nested, read_yaml
+from hmpipe.config.load import checked, validate
+from hmpipe.config.protocol import Kind
+from hmpipe.config.root import Config
+from hmpipe.config.spec import ComputationalModel, Homeostasis, Microcircuit, SpikingModel
+from hmpipe.config.text import Tree, merged, nested, read_yaml
 from hmpipe.config.vocabulary import WordError, check_neuron, check_rule
+from hmpipe.datasets.bins import mass_in_range
 from hmpipe.datasets.files import Recording, read_recording
 
 Equations = TypeVar("Equations", Neuron, RuleFile)
+LEAST_MASS = 0.05
 LONGEST_KERNEL_STEPS = 1_000_000  # Beyond it, one step's decay is lost in single precision.
 
 
 @dataclass
 class Study:
-    raw: dict[str, Any]
+    schema: type[Config]  # with a block for each experiment
+    raw: Tree
     folders: Sequence[Path] = ()  # of the config files
     recordings: dict[str, Recording] = field(default_factory=dict)  # read so far, by digest
     _equations: dict[Path, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.config = validate(self.raw)
+        self.config = validate(self.schema, self.raw)
 
-    @classmethod
-    def load(
-        cls, files: Sequence[str | Path] = (), overrides: Mapping[str, Any] | None = None
-    ) -> Self:
-        layers = [read_yaml(Path(file)) for file in files]
-        folders = [Path(file).resolve().parent for file in files]
-        return cls(with_defaults(*layers, overrides or {}), folders)
+    def protocol(self, kind: type[Kind]) -> Kind:
+        """An experiment's block of the config."""
+        return next(block for _, block in self.config.experiments if type(block) is kind)
 
     def varied(self, changes: Mapping[str, Any]) -> "Study":
         """With some dotted keys changed. ``circuit.KEY`` changes that key in the selected circuits."""
@@ -44,11 +45,11 @@ class Study:
         raw = merged(self.raw, nested(plain))
         inner = nested({k: v for k, v in changes.items() if k not in plain}).get("circuit")
         if inner:
-            selected = validate(raw).circuits
+            selected = validate(self.schema, raw).circuits
             raw = merged(raw, {"circuit_definitions": dict.fromkeys(selected, inner)})
-        return Study(raw, self.folders, self.recordings, self._equations)
+        return Study(self.schema, raw, self.folders, self.recordings, self._equations)
 
-    def _find(self, key: str, file: str) -> Path:
+    def find(self, key: str, file: str) -> Path:
         places = [
             (folder / Path(file).expanduser()).resolve() for folder in (*self.folders, Path.cwd())
         ]
@@ -62,7 +63,7 @@ class Study:
         return found[0]
 
     def _rule_path(self, name: str) -> Path:
-        return builtin.RULE_FILES.get(name) or self._find(
+        return builtin.RULE_FILES.get(name) or self.find(
             f"rule_definitions.{name}", self.config.rule_definitions[name].file
         )
 
@@ -79,7 +80,7 @@ class Study:
 
     def _neuron_for(self, name: str, rule: str) -> Neuron:
         """A neuron, once its words and those of the rule that it runs with are known to be sound."""
-        path = builtin.NEURON_FILES.get(name) or self._find(
+        path = builtin.NEURON_FILES.get(name) or self.find(
             f"neuron_definitions.{name}", self.config.neuron_definitions[name].file
         )
         neuron = self._read_equations(Neuron, path)
@@ -104,8 +105,13 @@ class Study:
 
     def _distribution(self, key: str, source: Source, splits: bool) -> Distribution:
         if source.file is None:
-            return checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
-        path = self._find(key, source.file)
+            mixture = checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
+            if mass_in_range(mixture) < LEAST_MASS:
+                raise ConfigError(
+                    f"{key}.mixture has under 5% of its mass within 0–60 Hz; move its means into range"
+                )
+            return mixture
+        path = self.find(key, source.file)
         try:
             recording = read_recording(path, source, splits)
         except ConfigError as error:
@@ -171,7 +177,7 @@ class Study:
             )
         by_rule, family = chosen.first_weights_by_rule, self._rule_file(rule).family
         values = {
-            "tissue": Tissue(
+            "microcircuit": Microcircuit(
                 engine=self.config.engine,
                 dt_ms=self.config.dt_ms,
                 neuron=self._neuron_for(chosen.neuron, rule),

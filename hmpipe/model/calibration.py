@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmpipe.config.spec import Tissue
+from hmpipe.config.spec import Microcircuit
 from hmpipe.model.circuit import Calibration, Circuit
 from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.network import Structure
@@ -26,11 +26,13 @@ class CalibrationError(RuntimeError):
 
 
 def _ensemble(
-    tissue: Tissue, values: Calibration, trial: Callable[[Circuit, np.random.Generator], Rates]
+    microcircuit: Microcircuit,
+    values: Calibration,
+    trial: Callable[[Circuit, np.random.Generator], Rates],
 ) -> Rates:
-    anatomy = tissue.anatomy
+    anatomy = microcircuit.anatomy
     architecture = Architecture(2, 2, anatomy.pool_size, anatomy.connection_probability)
-    structure, results = Structure(tissue, architecture, FIXED.sample_ms), []
+    structure, results = Structure(microcircuit, architecture, FIXED.sample_ms), []
     for seed in range(FIRST_SEED, FIRST_SEED + max(2, FIXED.neurons_per_fit // anatomy.pool_size)):
         rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
         circuit = Circuit(structure, values, anatomy.reference_tau2_ms, seed, rng)
@@ -79,13 +81,13 @@ def _after_learning(circuit: Circuit, rng: np.random.Generator) -> Rates:
 
 
 def _fit(
-    tissue: Tissue,
+    microcircuit: Microcircuit,
     values: Calibration,
     names: tuple[str, ...],
     compare: Callable[[Rates], tuple[np.ndarray, np.ndarray]],
 ) -> Calibration:
     """Gauss-Newton on a few values, so that a pool's measured rates become the wanted ones."""
-    guess = tissue.neuron
+    guess = microcircuit.neuron
     scale = np.array([guess.drive_guess_mv if "drive" in n else guess.weight_guess for n in names])
 
     def moved(step: np.ndarray) -> Calibration:
@@ -97,14 +99,14 @@ def _fit(
         )
 
     def error(trial: Calibration) -> np.ndarray:
-        return np.subtract(*compare(_ensemble(tissue, trial, _fixed_weights)))
+        return np.subtract(*compare(_ensemble(microcircuit, trial, _fixed_weights)))
 
     size = np.inf
     for _ in range(12):
         if size > 0.15:  # Nearer than that, the last slopes still hold.
             probes = [error(moved(0.15 * e)) - error(moved(-0.15 * e)) for e in np.eye(len(names))]
             slopes = np.array(probes).T / 0.3
-        measured, wanted = compare(_ensemble(tissue, values, _fixed_weights))
+        measured, wanted = compare(_ensemble(microcircuit, values, _fixed_weights))
         step = np.linalg.lstsq(slopes, wanted - measured)[0]
         size = np.abs(step).max()
         values = moved(step * min(1, 0.6 / max(size, 1e-9)))
@@ -121,35 +123,42 @@ def _fit(
     return values
 
 
-def _fit_unit(tissue: Tissue, values: Calibration) -> Calibration:
-    rest = tissue.anatomy.theta_hz + values.excess_hz
+def _fit_unit(microcircuit: Microcircuit, values: Calibration) -> Calibration:
+    rest = microcircuit.anatomy.theta_hz + values.excess_hz
     values = _fit(
-        tissue, values, ("tm", "im", "drive_m"), lambda r: (r["M"], rest + r["T"] - r["prediction"])
+        microcircuit,
+        values,
+        ("tm", "im", "drive_m"),
+        lambda r: (r["M"], rest + r["T"] - r["prediction"]),
     )
     return _fit(
-        tissue,
+        microcircuit,
         values,
         ("to", "mo", "drive_o"),
         lambda r: (r["O"], (rest + r["T"] - r["M"]).clip(0)),
     )
 
 
-def calibrate(tissue: Tissue) -> Calibration:
-    weight, drive = tissue.neuron.weight_guess, tissue.neuron.drive_guess_mv
+def calibrate(microcircuit: Microcircuit) -> Calibration:
+    weight, drive = microcircuit.neuron.weight_guess, microcircuit.neuron.drive_guess_mv
     values = Calibration(
         weight, weight, weight, weight, weight, weight, drive, 2.4 * drive, 2.1 * drive
     )
-    values = _fit(tissue, values, ("te", "drive_e"), lambda r: (r["E_clamped"], r["T_clamped"]))
-    values = _fit_unit(tissue, values)
-    if tissue.cancellation:
-        values = _cancel_bias(tissue, values)
+    values = _fit(
+        microcircuit, values, ("te", "drive_e"), lambda r: (r["E_clamped"], r["T_clamped"])
+    )
+    values = _fit_unit(microcircuit, values)
+    if microcircuit.cancellation:
+        values = _cancel_bias(microcircuit, values)
     # A spiking rule leaves M somewhat above θ. That is the unit's true working point.
-    settled = _ensemble(tissue, values, _after_learning)["M"].mean()
-    values = _fit_unit(tissue, replace(values, excess_hz=float(settled - tissue.anatomy.theta_hz)))
-    values = _fit(tissue, values, ("oe",), lambda r: (r["E"], r["O"]))
+    settled = _ensemble(microcircuit, values, _after_learning)["M"].mean()
+    values = _fit_unit(
+        microcircuit, replace(values, excess_hz=float(settled - microcircuit.anatomy.theta_hz))
+    )
+    values = _fit(microcircuit, values, ("oe",), lambda r: (r["E"], r["O"]))
     # O's offset comes last, and is set so that a freed unit gives back the rate that it learned.
     for _ in range(3):
-        learned = _ensemble(tissue, values, _after_learning)
+        learned = _ensemble(microcircuit, values, _after_learning)
         shortfall_hz = float((learned["E_clamped"] - learned["E"]).mean())
         values = replace(values, drive_o=values.drive_o + shortfall_hz * values.drive_per_hz)
     return values
@@ -183,9 +192,9 @@ def _drift(circuit: Circuit, rng: np.random.Generator) -> Rates:
     return dict(zip(["beyond_hz", "I", "B"], np.array(trials).swapaxes(0, 1), strict=True))
 
 
-def _cancel_bias(tissue: Tissue, values: Calibration) -> Calibration:
+def _cancel_bias(microcircuit: Microcircuit, values: Calibration) -> Calibration:
     """Each kind of synapse is biased in proportion to its weight. Fit the two proportions."""
-    drift = _ensemble(tissue, values, _drift)
+    drift = _ensemble(microcircuit, values, _drift)
     weights = values.im * np.column_stack([-drift["I"], drift["B"]])
-    from_i, from_b = tissue.cancellation * np.linalg.lstsq(weights, drift["beyond_hz"])[0]
+    from_i, from_b = microcircuit.cancellation * np.linalg.lstsq(weights, drift["beyond_hz"])[0]
     return replace(values, cancel_im_hz=float(from_i), cancel_bm_hz=float(from_b))

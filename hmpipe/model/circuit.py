@@ -46,13 +46,13 @@ class Circuit:
         noise: np.random.Generator,
     ) -> None:
         self.structure, self.calibration, self.noise = structure, calibration, noise
-        self.architecture, self.anatomy = structure.architecture, structure.tissue.anatomy
-        self.simulation = Simulation(engine_for(structure.tissue.engine, build, structure))
+        self.architecture, self.anatomy = structure.architecture, structure.microcircuit.anatomy
+        self.simulation = Simulation(engine_for(structure.microcircuit.engine, build, structure))
         for name, (pre, post) in wire(self.architecture, seed).items():
             self.simulation.set({f"{name}._synaptic_pre": pre, f"{name}._synaptic_post": post})
         for pool in "BMI":
             self.simulation.set(
-                kernel_values(pool, self.anatomy.tau1_ms, tau2_ms, structure.tissue.dt_ms)
+                kernel_values(pool, self.anatomy.tau1_ms, tau2_ms, structure.microcircuit.dt_ms)
             )
         self._sources, self._targets = np.array(self.architecture.unit_pairs("IM")).T
         # The fixed excitation is stated for two inputs. More inputs share the same total.
@@ -103,7 +103,7 @@ class Circuit:
 
     def share_at_bound(self) -> float:
         """In the plastic projection where it is largest, the share of weights at a bound."""
-        limit = CONSTANTS.largest_weight * self.structure.tissue.neuron.weight_guess
+        limit = CONSTANTS.largest_weight * self.structure.microcircuit.neuron.weight_guess
         near = CONSTANTS.near_bound * self.calibration.im
         weights = [self._synaptic_weights(name) for name in PLASTIC]
         return max(float(((w < near) | (w > limit - near)).mean(1).max()) for w in weights)

@@ -17,7 +17,7 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
-from hmpipe.config.spec import Tissue
+from hmpipe.config.spec import Microcircuit
 from hmpipe.engines.base import Blueprint
 from hmpipe.model import homeostasis
 from hmpipe.model.constants import CONSTANTS
@@ -58,7 +58,7 @@ CANCEL_BIAS = "\nw += eta*cancel*w*estimate_pre"
 class Structure:
     """What decides the network's shape and code. Runs that agree on it share one build."""
 
-    tissue: Tissue
+    microcircuit: Microcircuit
     architecture: Architecture
     sample_ms: float
     homeostatic: bool = False
@@ -72,8 +72,8 @@ class Structure:
 
 
 def build(structure: Structure) -> Blueprint:
-    tissue, architecture = structure.tissue, structure.architecture
-    clock = b2.Clock(tissue.dt_ms * b2.ms, name="step_clock")
+    microcircuit, architecture = structure.microcircuit, structure.architecture
+    clock = b2.Clock(microcircuit.dt_ms * b2.ms, name="step_clock")
     sample_clock = b2.Clock(structure.sample_ms * b2.ms, name="sample_clock")
     names = ["rate_table", "eta_table"] + ["clamped_table"] * (not architecture.isolated)
     tables = {
@@ -83,12 +83,12 @@ def build(structure: Structure) -> Blueprint:
         for name in names + ["pace_table"] * structure.homeostatic
     }
     namespace = {
-        **constants(tissue.neuron, tissue.dt_ms),
-        **constants(tissue.rule, tissue.dt_ms),
+        **constants(microcircuit.neuron, microcircuit.dt_ms),
+        **constants(microcircuit.rule, microcircuit.dt_ms),
         **tables,
-        "theta": tissue.anatomy.theta_hz * b2.Hz,
+        "theta": microcircuit.anatomy.theta_hz * b2.Hz,
         "sample": sample_clock.dt,
-        "w_max": CONSTANTS.largest_weight * tissue.neuron.weight_guess,
+        "w_max": CONSTANTS.largest_weight * microcircuit.neuron.weight_guess,
     }
     pools = _pools(structure, clock, namespace)
     for name, code in _each_sample(structure).items():
@@ -104,8 +104,8 @@ def build(structure: Structure) -> Blueprint:
 
 
 def _pools(structure: Structure, clock: Any, namespace: dict[str, Any]) -> dict[str, Any]:
-    architecture, tissue = structure.architecture, structure.tissue
-    neuron, rule = tissue.neuron, tissue.rule
+    architecture, microcircuit = structure.architecture, structure.microcircuit
+    neuron, rule = microcircuit.neuron, microcircuit.rule
     size = architecture.units * architecture.pool_size
     pools = {
         "T": poisson_group("T", size, POISSON, None, clock, namespace),
@@ -143,10 +143,12 @@ def _each_sample(structure: Structure) -> dict[str, str]:
 def _synapses(
     structure: Structure, pools: dict[str, Any], clock: Any, namespace: dict[str, Any]
 ) -> list[Any]:
-    tissue, made = structure.tissue, []
+    microcircuit, made = structure.microcircuit, []
     learning = {
         "model": "w : 1\ncancel : Hz (shared, constant)",
-        "on_post": plasticity(tissue.rule.on_post + CANCEL_BIAS * (tissue.cancellation > 0))
+        "on_post": plasticity(
+            microcircuit.rule.on_post + CANCEL_BIAS * (microcircuit.cancellation > 0)
+        )
         or None,
         "on_event": {"pre": "spike", "post": "learning_spike"},
     }
@@ -155,7 +157,7 @@ def _synapses(
         synapses = b2.Synapses(
             pools[name[0]],
             pools[name[1]],
-            on_pre=ON_SPIKE[name] + f"\n{plasticity(tissue.rule.on_pre)}" * plastic,
+            on_pre=ON_SPIKE[name] + f"\n{plasticity(microcircuit.rule.on_pre)}" * plastic,
             **(learning if plastic else {}),
             clock=clock,
             namespace=namespace | {"share": 1 / structure.architecture.mean_in_degree(name)},

@@ -33,12 +33,12 @@ class SpikingMachine(Machine):
     ) -> None:
         self.model, self.training, self.sources = model, training, sources
         self.samples = training.samples
-        anatomy, units = model.tissue.anatomy, model.units
+        anatomy, units = model.microcircuit.anatomy, model.units
         architecture = Architecture(
             units.sensory, units.hidden, anatomy.pool_size, anatomy.connection_probability
         )
         homeostatic = model.homeostasis is not None
-        structure = Structure(model.tissue, architecture, training.sample_ms, homeostatic)
+        structure = Structure(model.microcircuit, architecture, training.sample_ms, homeostatic)
         self.circuit = Circuit(structure, calibration, model.tau2_ms, seed, noise)
         self.circuit.set_weights(
             first_weights(model.first_weights, units), model.first_weights.bias_hz

@@ -1,23 +1,29 @@
 """Draw a target: make all its files in memory, then put them in the place of the last ones."""
 
-import importlib
 import io
+import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from hmpipe.experiments.catalogue import EXPERIMENTS
 from hmpipe.figures.common import set_style
-from hmpipe.grid.drawings import Drawing, is_drawn
-from hmpipe.grid.holdings import Holdings
-from hmpipe.grid.targets import SUMMARIES, TARGETS
+from hmpipe.figures.plates import Plate
+from hmpipe.plan.drawings import Drawing, is_drawn
+from hmpipe.plan.holdings import Holdings
+from hmpipe.plan.targets import SUMMARIES
 from hmpipe.report.page import page
-from hmpipe.report.scorecard import scorecard_table
 from hmpipe.report.spreadsheet import as_csv, read_table
+from hmpipe.scorecard.table import scorecard
 from hmpipe.store.files import checksum, is_intact, write_files
 from hmpipe.store.folder import Folder, Store
+from hmpipe.store.health import read_attributes
 from hmpipe.store.manifest import Caption, Flagged, Manifest, last_drawn
 from hmpipe.store.results import Results
+
+VERSIONS = "hmpipe {hmpipe}, with Brian2 {brian2}, Numba {numba} and NumPy {numpy}"
 
 
 @dataclass
@@ -25,37 +31,43 @@ class Made:
     files: dict[str, bytes] = field(default_factory=dict)
     captions: list[Caption] = field(default_factory=list)
     flagged: list[Flagged] = field(default_factory=list)
+    made_by: list[str] = field(default_factory=list)
+
+
+def _made_by(results: Results) -> list[str]:
+    runs = {
+        stored.store.series(stored.task.experiment, stored.series.key).run(seed)
+        for stored in results
+        for seed in stored.series.seeds
+    }
+    provenances = (read_attributes(run).provenance for run in runs if is_intact(run))
+    return [VERSIONS.format_map(provenance) for provenance in provenances]
+
+
+def _saved(plate: Plate) -> Iterator[tuple[str, bytes]]:
+    yield f"tables/{plate.name}.csv", as_csv(plate.table())
+    for extension, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+        content = io.BytesIO()
+        plate.figure.savefig(content, format=extension, metadata=metadata)
+        plate.figure.set_layout_engine("none")  # Once is enough.
+        yield f"figures/{plate.name}.{extension}", content.getvalue()
 
 
 def _experiment(store: Store, manifest: Manifest) -> Made:
-    target, results, made = manifest.target, Results.of(store, manifest), Made()
-    analysis, figures = (
-        importlib.import_module(f"hmpipe.{room}.{target}") for room in ("analysis", "figures")
-    )
-    set_style(manifest.settings.analysis.palette)
+    results, drawer = Results.of(store, manifest), EXPERIMENTS[manifest.target].drawer()
+    made, runs = Made(made_by=_made_by(results)), pd.DataFrame()
     for stored in results:
         stored.stack()
-    runs = None
-    if TARGETS[target].has_run_table:
-        runs = analysis.runs(results)
-        made.files[f"tables/{target}_runs.csv"] = as_csv(runs)
+    if drawer.score:
+        runs = drawer.score(results)
+        made.files[f"tables/{manifest.target}_runs.csv"] = as_csv(runs)
         flagged = runs.loc[runs["flags"] != "", list(Flagged.model_fields)].drop_duplicates()
         made.flagged = [Flagged(**row) for row in flagged.to_dict("records")]
-    for figure in TARGETS[target].figures(list(manifest.series)):
-        name, about = figure.name, dict(figure.about)
-        # A figure about one rule shows the others beside it, so it gets their runs too.
-        focus = {"rule": about.pop("rule")} if "rule" in about else {}
-        own = None if runs is None else runs[(runs[list(about)] == pd.Series(about)).all(axis=1)]
-        table = getattr(analysis, figure.kind)(results.where(**about), own, **focus)
-        made.files[f"tables/{name}.csv"] = as_csv(table)
-        np.random.seed(0)  # for seaborn's jitter
-        drawing, text = getattr(figures, figure.kind)(table)
-        made.captions.append(Caption(name=name, title=figure.title, text=text))
-        for extension, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-            content = io.BytesIO()
-            drawing.savefig(content, format=extension, metadata=metadata)
-            drawing.set_layout_engine("none")  # Once is enough.
-            made.files[f"figures/{name}.{extension}"] = content.getvalue()
+    set_style(manifest.settings.analysis.palette)
+    np.random.seed(0)  # for seaborn's jitter
+    for plate in drawer.plates(results, runs):
+        made.files.update(_saved(plate))
+        made.captions.append(Caption(name=plate.name, title=plate.title, text=plate.caption))
     return made
 
 
@@ -74,11 +86,15 @@ def _flagged_table(sources: list[Manifest]) -> pd.DataFrame:
 
 def _summary(folder: Folder, manifest: Manifest) -> Made:
     sources = list(filter(None, (last_drawn(folder, target) for target in manifest.sources)))
+    made_by = [versions for source in sources for versions in source.made_by]
     if manifest.target == "scorecard":
-        return Made({"tables/scorecard.csv": as_csv(scorecard_table(folder, manifest, sources))})
+        tables = {s.target: read_table(folder, f"{s.target}_runs") for s in sources if s.series}
+        judged = scorecard(tables, manifest.settings.circuits)
+        return Made({"tables/scorecard.csv": as_csv(judged)}, made_by=made_by)
     flagged = _flagged_table(sources)
     html = page(folder, manifest, sources, read_table(folder, "scorecard"), flagged)
-    return Made({"tables/flagged_runs.csv": as_csv(flagged), "report.html": html.encode()})
+    files = {"tables/flagged_runs.csv": as_csv(flagged), "report.html": html.encode()}
+    return Made(files, made_by=made_by)
 
 
 def _remove(folder: Folder, target: str, but: Manifest | None = None) -> None:
@@ -91,7 +107,7 @@ def _remove(folder: Folder, target: str, but: Manifest | None = None) -> None:
             path.unlink(missing_ok=True)
 
 
-def draw(folder: Folder, store: Store, manifest: Manifest) -> None:
+def draw(folder: Folder, store: Store, manifest: Manifest) -> Manifest:
     """A drawing that fails leaves the last one. One that is killed no longer fits its manifest."""
     if manifest.target in SUMMARIES:
         made = _summary(folder, manifest)
@@ -102,8 +118,13 @@ def draw(folder: Folder, store: Store, manifest: Manifest) -> None:
             "files": {name: checksum(content) for name, content in made.files.items()},
             "captions": tuple(made.captions),
             "flagged": tuple(made.flagged),
+            "made_by": tuple(sorted(set(made.made_by))),
+            "claim_name": uuid.uuid4().hex if manifest.sharing and manifest.series else "",
         }
     )
+    before = last_drawn(folder, manifest.target)
+    if manifest.claim_name:
+        manifest.claim(folder).write(store.claim(manifest.claim_name))
     for summary in SUMMARIES:
         old = last_drawn(folder, summary)
         if old and old.sources.get(manifest.target, manifest.digest) != manifest.digest:
@@ -111,6 +132,10 @@ def draw(folder: Folder, store: Store, manifest: Manifest) -> None:
     _remove(folder, manifest.target, but=manifest)
     files = {folder.root / name: content for name, content in made.files.items()}
     write_files({folder.manifest(manifest.target): manifest.sealed(), **files})
+    # A copy of a study leaves the claim of its original alone.
+    if before and before.sharing and before.sharing.results == folder.root.resolve():
+        Store(before.sharing.store).claim(before.claim_name).unlink(missing_ok=True)
+    return manifest
 
 
 def bring_up_to_date(folder: Folder, holdings: Holdings, drawing: Drawing) -> None:
@@ -119,8 +144,10 @@ def bring_up_to_date(folder: Folder, holdings: Holdings, drawing: Drawing) -> No
         if not is_drawn(folder, source.manifest(holdings)):
             bring_up_to_date(folder, holdings, source)
     manifest = drawing.manifest(holdings)
+    if not all(holdings.of(series.spec).is_confirmed for series in drawing.series):
+        raise RuntimeError(f"{drawing.target} is not drawn, since its runs are not confirmed.")
     missing = sum(len(series.failed) for series in manifest.series)
-    if missing and not TARGETS[drawing.target].shows_gaps:
+    if missing and not EXPERIMENTS[drawing.target].shows_gaps:
         raise RuntimeError(
             f"{drawing.target} is not drawn, since it lacks {missing:,} of its runs."
         )

@@ -1,12 +1,12 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
+from importlib import metadata
 from typing import Any
 
 import jinja2
 import pandas as pd
 
-from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.store.folder import Folder
 from hmpipe.store.manifest import Manifest
 
@@ -59,5 +59,6 @@ def page(
         ),
         most_flagged=MOST_FLAGGED,
         config=manifest.config,
-        versions=fingerprint(),
+        made_by=sorted({versions for source in sources for versions in source.made_by}),
+        drawn_by=metadata.version("hmpipe"),
     )

@@ -4,10 +4,11 @@ import re
 
 import pandas as pd
 
+from hmpipe.labels import NAMING
 from hmpipe.store.folder import Folder
 
 FORMULA = re.compile(r"\s*[-+=@]")
-NAMES = dict.fromkeys(("circuit", "rule", "dataset", "group", "claim", "note"), str)
+NAMES = dict.fromkeys((*NAMING, "group", "claim", "note"), str)
 
 
 def _as_text(cell: object) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hmpipe.grid.holdings import Holdings
+from hmpipe.plan.holdings import Holdings
 from hmpipe.store.health import flags, read_attributes
 from hmpipe.store.manifest import Manifest
 from hmpipe.store.records import Failure, Series, title
@@ -30,7 +30,7 @@ def flagged(holdings: Holdings, wanted: Iterable[Series], drawn: Iterable[Manife
         folder = holdings.of(series.spec).folder
         for seed in sorted(set(series.seeds).difference(holdings.missing(series))):
             found = scored.get((folder.key, seed))
-            if found := found or flags(read_attributes(folder.run(seed))["summary"]):
+            if found := found or flags(read_attributes(folder.run(seed)).summary):
                 name = title(series.labels | series.point)
                 lines.append(f"{found}: {series.spec.experiment}, {name}, seed {seed}")
     return lines

@@ -4,12 +4,13 @@ A file ends with a seal: the SHA-256 of all that comes before. In JSON the seal 
 in a zip it is the comment, so other programs read both as usual.
 """
 
+import contextlib
 import hashlib
 import io
 import json
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 PARTIAL = ".partial"
@@ -22,6 +23,11 @@ class StoreError(OSError):
 
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digest(value: object) -> str:
+    """A short name for anything that JSON can hold."""
+    return checksum(json.dumps(value, sort_keys=True).encode())[:20]
 
 
 def _seal(body: bytes) -> bytes:
@@ -75,15 +81,20 @@ def open_zip(path: Path) -> zipfile.ZipFile:
     return zipfile.ZipFile(io.BytesIO(content))
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Each file is left whole or as it was, and none is replaced until all are on disk."""
-    drafts = {path: path.with_name(uuid.uuid4().hex + PARTIAL) for path in contents}
+@contextlib.contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of ``path`` if all goes well."""
+    draft = path.with_name(uuid.uuid4().hex + PARTIAL)
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(contents[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
+        yield draft
+        draft.replace(path)
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Each file is left whole or as it was. All are on disk before the first takes its place."""
+    with contextlib.ExitStack() as drafts:
+        for path in reversed(list(contents)):
+            drafts.enter_context(draft_of(path)).write_bytes(contents[path])

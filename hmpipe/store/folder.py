@@ -23,6 +23,9 @@ class SeriesFolder:
     def failure(self, seed: int) -> Path:
         return self.path / f"{seed}{FAILED}"
 
+    def replay(self, code: str) -> Path:
+        return self.path / f"{code}.replayed"
+
     def seeds(self) -> list[int]:
         """Those that have a file, whether or not it is intact."""
         names = (path.name.removesuffix(SUFFIX) for path in self.path.glob(f"*{SUFFIX}"))
@@ -45,8 +48,12 @@ class Store:
     def all_series(self, experiment: str = "*") -> list[SeriesFolder]:
         return [SeriesFolder(path) for path in sorted(self.root.glob(f"runs/{experiment}/*/"))]
 
+    def stack(self, key: str) -> Path:
+        """A series' runs along ``seed``, which load a hundred times faster than their own files."""
+        return self.root / "stacks" / f"{key}{SUFFIX}"
+
     def cell(self, name: str) -> Path:
-        """Runs stacked along ``seed``, which load a hundred times faster than their own files."""
+        """Format 1's stacks, with several series in each."""
         return self.root / "cells" / f"{name}{SUFFIX}"
 
     def recording(self, digest: str) -> Path:

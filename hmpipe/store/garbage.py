@@ -13,7 +13,7 @@ KEY = "[0-9a-f]{20}"
 DRAFT = re.compile(r"[0-9a-f]{32}" + re.escape(PARTIAL))
 OUR_FOLDERS = (
     "runs/*/*",
-    "cells",
+    "stacks",
     "data",
     "calibrations",
     "manifests",
@@ -51,7 +51,8 @@ def _unused_of(series: SeriesFolder, seeds: set[int]) -> Iterator[Path]:
     failures = _written(series.path, r"(\d+)\.failed", b"Run failed")
     yield from (path for path, seed in (*runs, *failures) if int(seed) not in seeds)
     if not seeds:
-        yield from (path for path, _ in _written(series.path, r"(series)\.json", b'"spec"'))
+        records = _written(series.path, rf"(series\.json|{KEY}\.replayed)", b'"code"')
+        yield from (path for path, _ in records)
 
 
 def unused(store: Store, claims: Iterable[Claim]) -> list[Path]:
@@ -67,8 +68,9 @@ def unused(store: Store, claims: Iterable[Claim]) -> list[Path]:
         if re.fullmatch(KEY, series.key) and not series.path.is_symlink()
         for path in _unused_of(series, seeds.get(series.key, set()))
     ]
-    cells = _written(store.root / "cells", rf"({KEY}|\w+-{KEY}\.\d+)\.zarr\.zip", b"zarr.json")
+    stacks = _written(store.root / "stacks", rf"({KEY})\.zarr\.zip", b"zarr.json")
+    cells = _written(store.root / "cells", rf"(\w+-{KEY}\.\d+)\.zarr\.zip", b"zarr.json")
     recordings = _written(store.root / "data", rf"({KEY})\.npz", b"held_out.npy")
-    paths += [path for path, name in (*cells, *recordings) if name not in names]
+    paths += [path for path, name in (*stacks, *cells, *recordings) if name not in names]
     drafts = (path for inner in OUR_FOLDERS for path in store.root.glob(f"{inner}/*{PARTIAL}"))
     return paths + sorted(path for path in drafts if DRAFT.fullmatch(path.name))

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, JsonValue
 
 from hmpipe.store.files import open_zip
 
@@ -17,10 +17,20 @@ MOST_NEGATIVE = 0.01
 OUTPUTS = ("samples_hz", "hidden_hz", "after_hz")
 
 
-def read_attributes(run: Path) -> dict[str, Any]:
-    """A run's attributes, without its arrays or the libraries that read them."""
+class Attributes(BaseModel):
+    """What a run's file says of itself."""
+
+    format_version: int
+    spec: dict[str, JsonValue]  # as the release that made it had it
+    calibration: dict[str, float] | None
+    provenance: dict[str, JsonValue]
+    summary: dict[str, float]
+
+
+def read_attributes(run: Path) -> Attributes:
+    """Without its arrays, or the libraries that read them."""
     with open_zip(run) as archive:
-        return dict(json.loads(archive.read("zarr.json"))["attributes"])
+        return Attributes(**json.loads(archive.read("zarr.json"))["attributes"])
 
 
 def output_summary(rates_hz: np.ndarray) -> dict[str, float]:

@@ -1,12 +1,14 @@
 """A target's manifest: the runs and settings from which it was drawn, and the files that it made."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from hmpipe.config.root import Analysis
 from hmpipe.store.files import checksum
-from hmpipe.store.folder import Folder
+from hmpipe.store.folder import Folder, Store
 from hmpipe.store.records import Claim, DrawnSeries, Record, StoredRecord
 
 
@@ -31,6 +33,18 @@ class Flagged(Record):
     flags: str
 
 
+class Sharing(Record):
+    """Where a study and its store were, if they are apart."""
+
+    results: Path
+    store: Path
+
+    @classmethod
+    def of(cls, folder: Folder, store: Store) -> "Sharing | None":
+        results, kept = folder.root.resolve(), store.root.resolve()
+        return None if results == kept else cls(results=results, store=kept)
+
+
 class Manifest(StoredRecord):
     target: str
     digest: str = ""  # of all that its files depend on
@@ -41,6 +55,17 @@ class Manifest(StoredRecord):
     files: dict[str, str] = {}  # paths within the results folder, with their checksums
     captions: tuple[Caption, ...] = ()
     flagged: tuple[Flagged, ...] = ()
+    made_by: tuple[str, ...] = ()  # the versions that simulated its runs
+    sharing: Sharing | None = None
+    claim_name: str = ""  # of the file that keeps its runs in a shared store
+
+    def store(self, folder: Folder) -> Store:
+        """The two may have been moved together."""
+        if self.sharing is None:
+            return Store(folder.root)
+        way = os.path.relpath(self.sharing.store, self.sharing.results)
+        beside = (folder.root.resolve() / way).resolve()
+        return Store(beside if (beside / "runs").is_dir() else self.sharing.store)
 
     def files_are_intact(self, folder: Folder) -> bool:
         paths = {folder.root / name: expected for name, expected in self.files.items()}
@@ -66,7 +91,6 @@ class Manifest(StoredRecord):
             names.append("report.html")
         pooled = {n: c["pooled_networks"] for n, c in config["circuit_definitions"].items()}
         return {
-            "format_version": 1,
             "target": target,
             "settings": config | {"pooled_networks": pooled},
             "config": config_text(config),

@@ -11,7 +11,8 @@ from hmpipe.store.files import StoreError, read_verified, sealed_json, write_fil
 
 FORMAT_VERSION = 2
 UNTRAINED = "untrained"  # the role of a series that is a baseline
-Labels = dict[str, bool | int | float | str | None]
+Label = bool | int | float | str | None
+Labels = dict[str, Label]
 
 
 def title(labels: Labels) -> str:
@@ -70,7 +71,7 @@ class Series(Labelled):
 
     spec: RunSpec
 
-    def labelled(self, **labels: Any) -> "Series":
+    def labelled(self, **labels: Label) -> "Series":
         return self.model_copy(update={"labels": self.labels | labels})
 
     def with_seeds(self, seeds: list[int] | tuple[int, ...]) -> "Series":
@@ -86,18 +87,44 @@ class DrawnSeries(Labelled):
     failed: tuple[int, ...] = ()  # seeds that were asked for, and are not in ``seeds``
 
 
+class Code(Record):
+    """What simulated a run."""
+
+    digest: str
+    files: dict[str, str] = {}  # each with its own digest
+    libraries: dict[str, str] = {}  # each with its version
+
+    def changes_to(self, new: "Code") -> str:
+        upgrades = [
+            f"{name} {version} to {new.libraries.get(name)}"
+            for name, version in self.libraries.items()
+            if version != new.libraries.get(name)
+        ]
+        edits = sorted({name for name, _ in self.files.items() ^ new.files.items()})
+        changes = upgrades + (edits if self.files else [])
+        more = f" and {len(changes) - 3} more" if len(changes) > 3 else ""
+        return f"code changed: {', '.join(changes[:3])}{more}" if changes else "code changed"
+
+
 class Description(StoredRecord):
     """What all runs of a stored series have in common."""
 
     labels: Labels
     spec: dict[str, JsonValue]  # as the release that made them had it
-    code: dict[str, str]
+    code: Code
     calibration: dict[str, float] | None = None
 
     @staticmethod
     def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
         fields["labels"] |= fields["labels"].pop("point", {})
-        return fields | {"format_version": 1}
+        return fields | {"format_version": 1, "code": {"digest": ""}}
+
+
+class Replay(StoredRecord):
+    """Whether other code than a series' own gives the numbers that it holds."""
+
+    code: Code
+    difference: str  # empty if it does
 
 
 class Calibrated(StoredRecord):

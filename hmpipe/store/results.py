@@ -58,9 +58,9 @@ class Stored:
         return self.series.task
 
     def _all_stacked(self) -> tuple[xr.Dataset, bool]:
-        """The series' cell with any runs that it lacks, and whether it had them all."""
-        key, cell = self.series.key, self.store.cell(self.series.key)
-        parts = [read(cell)] if is_intact(cell) else []
+        """The series' stack with any runs that it lacks, and whether it had them all."""
+        key, stack = self.series.key, self.store.stack(self.series.key)
+        parts = [read(stack)] if is_intact(stack) else []
         lacking = set(self.series.seeds).difference(*(part.seed.values for part in parts))
         if not lacking:
             return parts[0], True
@@ -77,10 +77,10 @@ class Stored:
         return self._all_stacked()[0].sel(seed=list(self.series.seeds))
 
     def stack(self) -> None:
-        """Bring the series' cell up to date."""
+        """Bring the series' stack up to date."""
         stacked, is_complete = self._all_stacked()
         if not is_complete:
-            write_files({self.store.cell(self.series.key): encode(stacked)})
+            write_files({self.store.stack(self.series.key): encode(stacked)})
 
 
 def _conditions(series: DrawnSeries, names: Iterable[str]) -> str:
@@ -117,6 +117,9 @@ class Results:
             if wanted.items() <= (stored.labels | {"role": stored.series.role}).items()
         ]
         return replace(self, everything=tuple(chosen))
+
+    def tagged(self, tag: str) -> Self:
+        return replace(self, everything=tuple(s for s in self.everything if tag in s.series.tags))
 
     def split(self, ignoring: str) -> list[Self]:
         """Into sets of series whose labels differ in one alone."""

@@ -29,13 +29,17 @@ def encode(dataset: xr.Dataset) -> bytes:
 
 def read(path: Path, group: str = "") -> xr.Dataset:
     """Damage raises, and never turns into NaN."""
+    dataset = decode(open_zip(path), group)
+    require_known_format(dataset.attrs["format_version"], path)
+    return dataset
+
+
+def decode(archive: zipfile.ZipFile, group: str = "") -> xr.Dataset:
     prefix = f"{group}/" if group else ""
-    with open_zip(path) as archive:
-        names = [name for name in archive.namelist() if name.startswith(prefix)]
-        entries: Any = {n.removeprefix(prefix): Buffer.from_bytes(archive.read(n)) for n in names}
+    names = [name for name in archive.namelist() if name.startswith(prefix)]
+    entries: Any = {n.removeprefix(prefix): Buffer.from_bytes(archive.read(n)) for n in names}
     dataset = xr.open_zarr(
         MemoryStore(entries), consolidated=False, chunks=None, decode_timedelta=False
     ).load()
-    require_known_format(dataset.attrs["format_version"], path)
     text = {key: c.values.tolist() for key, c in dataset.coords.items() if c.dtype.kind in "OT"}
     return dataset.assign_coords(text)

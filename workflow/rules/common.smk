@@ -1,13 +1,7 @@
 import sys
 
-from hmpipe.workflow import (
-    ALL_TARGETS,
-    JOBS,
-    Invocation,
-    queued_job,
-    receipt,
-    usable_cores,
-)
+from hmpipe.plan.targets import TARGETS
+from hmpipe.workflow import JOBS, Invocation, queued_job, receipt, usable_cores
 
 # The config is read from the user's own text, merged over config/config.yaml and validated here.
 # Snakemake is then made to forget it, or each cluster job would read the files again.

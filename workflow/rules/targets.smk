@@ -1,5 +1,5 @@
 # The names that users ask for.
-for target in ALL_TARGETS:
+for target in TARGETS:
 
     rule:
         name:

@@ -2,4 +2,4 @@
 scheduler: greedy
 keep-going: true  # one failed job stops no other
 nolock: true      # hmpipe locks its results folder itself, in a way that no kill outlives
-quiet: [rules, host]
+quiet: [rules, host, progress]

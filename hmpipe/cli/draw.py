@@ -1,0 +1,87 @@
+"""``hmpipe draw``: draw again from the stored runs, whichever release made them."""
+
+import functools
+from argparse import Namespace
+from pathlib import Path
+
+from hmpipe.cli.options import study_for
+from hmpipe.config.text import merged, read_overrides, read_yaml
+from hmpipe.grid.study import Study
+from hmpipe.plan.drawings import with_digest
+from hmpipe.plan.plan import Plan
+from hmpipe.plan.targets import SUMMARIES, TARGETS, needed_by
+from hmpipe.report.draw import draw
+from hmpipe.store.files import StoreError
+from hmpipe.store.folder import Folder, Store
+from hmpipe.store.lock import LOCK, hold
+from hmpipe.store.manifest import Manifest, Sharing, last_drawn
+
+
+class Redrawing:
+    def __init__(self, study: Study, given_analysis: set[str]) -> None:
+        self._study, config = study, study.config
+        self.folder = Folder(Path(config.results_dir).expanduser())
+        self._analysis = config.analysis.model_dump(include=given_analysis)
+        # Drawing a target takes down the summaries of it, so these are read first.
+        self._last = {target: last_drawn(self.folder, target) for target in TARGETS}
+        self.drawn: dict[str, Manifest] = {}
+
+    @functools.cached_property
+    def _plan(self) -> Plan:
+        return Plan(self._study)
+
+    def stored(self, target: str) -> Manifest | None:
+        """What it last showed. Failing that, what the config asks for, if all of that is stored."""
+        if last := self._last[target]:
+            return last
+        manifest = self._plan.drawing(target).manifest(self._plan.holdings)
+        if target in SUMMARIES:
+            return manifest if all(map(self.stored, manifest.sources)) else None
+        return None if any(series.failed for series in manifest.series) else manifest
+
+    def everything(self) -> list[str]:
+        if drawn := [target for target in TARGETS if self._last[target]]:
+            return drawn
+        whole = [t for t in TARGETS if t in SUMMARIES or self._plan.series[t]]
+        return list(filter(self.stored, whole))
+
+    def draw(self, target: str) -> Manifest:
+        if target in self.drawn:
+            return self.drawn[target]
+        old, store_dir = self.stored(target), self._study.config.store_dir
+        if old is None:
+            raise StoreError(
+                f"{self.folder.root} lacks runs of {target}; try 'hmpipe run {target}'"
+            )
+        store = Store(Path(store_dir).expanduser()) if store_dir else old.store(self.folder)
+        analysis = old.settings.analysis.model_copy(update=self._analysis)
+        manifest = Manifest(
+            target=target,
+            settings=old.settings.model_copy(update={"analysis": analysis}),
+            config=old.config,
+            series=old.series,
+            sources={source: self.draw(source).digest for source in old.sources},
+            sharing=Sharing.of(self.folder, store),
+        )
+        self.drawn[target] = draw(self.folder, store, with_digest(manifest))
+        return self.drawn[target]
+
+
+def main(arguments: Namespace) -> None:
+    study = study_for(arguments)
+    needed_by(arguments.target, study)
+    layers = [*map(read_yaml, arguments.configfile), read_overrides(arguments.config)]
+    given = set(functools.reduce(merged, layers).get("analysis") or ())
+    redrawing = Redrawing(study, given)
+    targets = redrawing.everything() if arguments.target == "all" else [arguments.target]
+    if not any(map(redrawing.stored, targets)):
+        raise StoreError(f"{redrawing.folder.root} lacks runs to draw; try 'hmpipe run'")
+    lock = hold(redrawing.folder.root / LOCK)
+    redrawing = Redrawing(study, given)  # A sweep that held the lock may have drawn since.
+    for target in targets:
+        redrawing.draw(target)
+    lock.release()
+    drawn = {name: manifest for name, manifest in redrawing.drawn.items() if manifest.files}
+    print(f"Drew {', '.join(drawn) or 'nothing'} in {redrawing.folder.root}, from runs made by:")
+    for versions in sorted({made for manifest in drawn.values() for made in manifest.made_by}):
+        print(f"  {versions}")

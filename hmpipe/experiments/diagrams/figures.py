@@ -1,0 +1,183 @@
+"""Figures 4 and 5."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from hmpipe.experiments.diagrams.tables import Course, Wiring, course, wiring
+from hmpipe.experiments.record import Drawer
+from hmpipe.figures.common import Drawn, colour, figure, letter
+from hmpipe.figures.plates import Plate, for_each_circuit
+from hmpipe.store.results import Results
+
+INHIBITORY = "BMI"
+PLACES = {"T": (0, 1), "B": (1.0, -0.9), "M": (1, 0), "O": (2, 0), "E": (3.2, 1.0), "I": (3.2, 0.0)}
+POOLS = list(PLACES)
+OTHER_LAYER = {"E": (-0.3, 0.1), "I": (-0.3, -0.7)}
+KINDS = ("excitatory", "inhibitory", "plastic inhibitory")
+SHADES = {"wake": "#fdf3d7", "sleep": "#dfe7f5", "test": "#e8e8e8"}
+
+
+def _kind(table: pd.DataFrame) -> pd.Series:
+    inhibitory = table.pre_pool.isin(list(INHIBITORY))
+    return (inhibitory.astype(int) + (inhibitory & (table.post_pool == "M"))).map(
+        dict(enumerate(KINDS))
+    )
+
+
+def _shade(kind: str) -> Any:
+    return {
+        "excitatory": colour("bcm"),
+        "inhibitory": colour("stdpi"),
+        "plastic inhibitory": "black",
+    }[kind]
+
+
+def _unit(ax: Any, table: pd.DataFrame) -> None:
+    """The projections onto the first unit, each as the wiring has it."""
+    own = table[table.post_unit == table.post_unit.iloc[0]]
+    nodes = {(pool, True): place for pool, place in PLACES.items()} | {
+        (p, False): x for p, x in OTHER_LAYER.items()
+    }
+    for (pool, inside), (x, y) in nodes.items():
+        face = _shade("inhibitory" if pool in INHIBITORY else "excitatory")
+        ax.text(
+            x,
+            y,
+            pool,
+            ha="center",
+            va="center",
+            color="white",
+            weight="bold",
+            bbox={"boxstyle": "circle", "fc": face, "ec": "none", "alpha": 1 if inside else 0.55},
+        )
+    for (pre, post, inside, kind), _ in own.groupby(
+        ["pre_pool", "post_pool", own.pre_unit == own.post_unit, "kind"]
+    ):
+        style: dict[str, Any] = {
+            "arrowstyle": "-|>" if kind == "excitatory" else "-[, widthB=0.4, lengthB=0",
+            "linestyle": "--" if post in "EI" else "-",
+        }
+        ax.add_patch(
+            FancyArrowPatch(
+                nodes[pre, inside],
+                PLACES[post],
+                shrinkA=9,
+                shrinkB=10,
+                mutation_scale=9,
+                color=_shade(kind),
+                **style,
+            )
+        )
+    ax.text(-0.3, -1.15, "other\nlayer", ha="center", va="center", color="0.35")
+    ax.text(0, 1.35, "data or prior", ha="center", color="0.35")
+    ax.text(3.2, 1.35, "the unit's value", ha="center", color="0.35")
+    ax.set(xlim=(-0.8, 3.9), ylim=(-2.2, 1.7), aspect="equal")
+    ax.axis("off")
+    keys = [Line2D([], [], color=_shade(kind), label=kind) for kind in KINDS]
+    ax.legend(
+        handles=[*keys, Line2D([], [], color="0.4", linestyle="--", label="switched by phase")],
+        loc="lower right",
+    )
+
+
+def plot_wiring(tables: Wiring) -> Drawn:
+    table = tables.synapses.assign(kind=_kind(tables.synapses))
+    fig = figure(3.9)
+    unit, matrix = fig.subplots(1, 2, width_ratios=[1, 1.15])
+    _unit(unit, table)
+    units, size = (
+        list(table.post_unit.unique()),
+        table[["pre_neuron", "post_neuron"]].max().max() + 1,
+    )
+    place = {
+        side: table[f"{side}_unit"].map(units.index) * len(POOLS)
+        + table[f"{side}_pool"].map(POOLS.index)
+        + (table[f"{side}_neuron"] + 0.5) / size
+        for side in ("pre", "post")
+    }
+    blocks = len(units) * len(POOLS)
+    matrix.scatter(
+        place["pre"],
+        place["post"],
+        (230 / (blocks * size)) ** 2,
+        list(table.kind.map(_shade)),
+        "s",
+        linewidths=0,
+        rasterized=True,
+    )
+    for axis, draw, label in (
+        (matrix.xaxis, matrix.axvline, "Source"),
+        (matrix.yaxis, matrix.axhline, "Target"),
+    ):
+        axis.set_ticks([k + 0.5 for k in range(blocks)], POOLS * len(units), minor=True, fontsize=6)
+        axis.set_ticks([(k + 0.5) * len(POOLS) for k in range(len(units))], units)
+        axis.set_tick_params(length=0, pad=12)
+        axis.set_tick_params(which="minor", length=0, pad=2)
+        axis.set_label_text(f"{label} neuron, by unit and pool")
+        for k in range(len(units) + 1):
+            draw(k * len(POOLS), color="0.7", linewidth=0.5)
+    matrix.set(xlim=(0, blocks), ylim=(blocks, 0), aspect="equal")
+    unit.set_title("A", loc="left", fontweight="bold", fontsize=10)
+    letter(matrix, "B")
+    return fig, (
+        "The circuit. (A) The projections onto one unit. T and B are Poisson pools; M carries the mismatch,"
+        " O the prediction, and E and I the value, which they take from T while the unit is clamped and from"
+        f" O while it is free. (B) The synapses of one network (seed {table.seed.iloc[0]}, n = 1), for the first"
+        f" {size} neurons of each pool."
+    )
+
+
+def plot_course(tables: Course) -> Drawn:
+    fig, table = figure(3.8), tables.rates
+    axes = fig.subplots(2, 1, sharex=True)
+    for ax, (unit, rows) in zip(axes, table.groupby("unit", sort=False), strict=True):
+        step = rows.x.iloc[1]
+        for position, (pool, line) in enumerate(rows.groupby("series", sort=False)):
+            ax.stairs(
+                line.y,
+                [*line.x, line.x.max() + step],
+                baseline=None,
+                color=colour("", position),
+                label=pool,
+                zorder=3,
+            )
+        for _, span in line.groupby(line.phase.ne(line.phase.shift()).cumsum()):
+            phase = span.phase.iloc[0]
+            clamped = (phase == "wake") == unit.startswith("y")
+            ax.axvspan(span.x.min(), span.x.max() + step, color=SHADES[phase], linewidth=0)
+            state = "clamped" if clamped else "free"
+            if clamped and phase != "test":
+                state += ", learns"
+            ax.text(
+                span.x.mean() + step / 2,
+                0.97,
+                f"{phase}\n{state}",
+                transform=ax.get_xaxis_transform(),
+                ha="center",
+                va="top",
+            )
+        ax.set(
+            ylabel=f"Rate in unit {unit} (Hz)",
+            ylim=(0, 1.35 * rows.y.max()),
+            xlim=(0, rows.x.max() + step),
+        )
+        ax.legend(title="Pool", loc="center left", bbox_to_anchor=(1, 0.5))
+    axes[-1].set_xlabel("Time (s)")
+    first = table.iloc[0]
+    return fig, (
+        "The protocol: the first four phases of training, then the start of a generative test, in a sensory"
+        " and a hidden unit. Each step is one sample. E follows T while the unit is clamped, and T is idle"
+        f" while it is free. Rule {first.rule}, dataset {first.dataset}, seed {first.seed}, n = 1."
+    )
+
+
+def plates(results: Results, table: pd.DataFrame) -> Iterator[Plate]:
+    yield from for_each_circuit("fig04_circuit", "Figure 4", wiring, plot_wiring)(results, table)
+    yield from for_each_circuit("fig05_protocol", "Figure 5", course, plot_course)(results, table)
+
+
+DRAWER = Drawer(None, plates)

@@ -1,0 +1,80 @@
+"""Does a machine learn to generate the data that it is shown? Figures 7 to 10."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from hmpipe.config.base import Real, Whole, parameter
+from hmpipe.config.protocol import Protocol
+from hmpipe.config.spec import RunSpec, Task
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.grid.cost import Cost, machine_cost
+from hmpipe.grid.series import conditions, series_of, untrained
+from hmpipe.grid.study import Study
+from hmpipe.store.records import Series
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+    from hmpipe.experiments.trial import Trial
+
+
+class Generative(Protocol):
+    test_samples: Whole = parameter(
+        2000, "published", "Samples drawn after training", ge=10, le=10**6
+    )
+    test_sample_ms: Real = parameter(
+        500,
+        "published",
+        "Length of each, as the nearest whole number of training samples",
+        gt=0,
+        le=60_000,
+    )
+
+
+def series(study: Study) -> Iterator[Series]:
+    config = study.config
+    for circuit, rule, labels in conditions(study, config.rules):
+        model = study.model(circuit, rule)
+        for dataset in config.datasets:
+            task = Task(
+                experiment="generative",
+                protocol=study.protocol(Generative),
+                training=config.training,
+                data=study.dataset(dataset),
+                prior=study.prior(dataset),
+                prior_scale=study.prior_scale(circuit, rule),
+            )
+            named = labels | {"dataset": dataset, "group": study.group(dataset)}
+            yield series_of(study, named, model, task)
+
+
+def _untrained(trained: Series) -> Series:
+    return untrained(trained, trained.spec.prior)
+
+
+def _cost(spec: RunSpec) -> Cost:
+    protocol = spec.protocol.as_a(Generative)
+    length = max(1, protocol.test_sample_ms / spec.training.sample_ms) if spec.training else 1
+    return machine_cost(spec, 1, protocol.test_samples * length, protocol.test_samples)
+
+
+def _simulate(trial: "Trial") -> "Dataset":
+    from hmpipe.experiments.generative.simulate import run
+
+    return run(trial)
+
+
+def _drawer() -> Drawer:
+    from hmpipe.experiments.generative.figures import DRAWER
+
+    return DRAWER
+
+
+EXPERIMENT = Experiment(
+    name="generative",
+    parameters=Generative,
+    series=series,
+    run_kind=RunKind(Generative, _simulate, _cost, _untrained),
+    drawer=_drawer,
+    measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)"),
+)

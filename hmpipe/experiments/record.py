@@ -1,0 +1,58 @@
+"""The record that declares an experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from xarray import Dataset
+
+    from hmpipe.config.protocol import Protocol
+    from hmpipe.config.spec import RunSpec
+    from hmpipe.experiments.trial import Trial
+    from hmpipe.figures.plates import Plate
+    from hmpipe.grid.cost import Cost
+    from hmpipe.grid.study import Study
+    from hmpipe.store.records import Series
+    from hmpipe.store.results import Results
+
+
+@dataclass(frozen=True)
+class RunKind:
+    """How one run is done."""
+
+    protocol: type[Protocol]  # the parameters that shape it
+    simulate: Callable[[Trial], Dataset]
+    cost: Callable[[RunSpec], Cost]
+    untrained: Callable[[Series], Series] | None = None  # the baseline that its scores stand beside
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The number that sums a run up, in a sweep."""
+
+    role: str  # the experiment whose table of runs has it
+    column: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Drawer:
+    score: Callable[[Results], DataFrame] | None  # a row for each run: tables/<name>_runs.csv
+    plates: Callable[[Results, DataFrame], Iterable[Plate]]  # from the runs and that table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    name: str  # of its target, and of its block under ``experiments`` in the config
+    parameters: type[Protocol] | None = None
+    series: Callable[[Study], Iterable[Series]]
+    run_kind: RunKind | None = None  # None if it is made of other experiments' runs
+    drawer: Callable[[], Drawer]
+    measure: Measure | None = None  # None if it cannot be swept
+    in_scorecard: bool = True
+    in_report: Callable[[Study], bool] = lambda study: True
+    shows_gaps: bool = False  # whether it is drawn without the runs that failed

@@ -1,0 +1,1 @@
+"""What a config asks for, set against what is stored. Nothing here writes."""

@@ -1,0 +1,77 @@
+"""What a target is to show, and whether its files show that."""
+
+from hmpipe.plan.code import drawing_code
+from hmpipe.plan.holdings import Holdings
+from hmpipe.store.files import digest, is_intact
+from hmpipe.store.folder import Folder
+from hmpipe.store.manifest import Manifest, Settings, Sharing, last_drawn
+from hmpipe.store.records import DrawnSeries, Record, Series
+
+
+def with_digest(manifest: Manifest) -> Manifest:
+    """The report alone shows the whole config."""
+    shown = {"target", "settings", "series", "sources", "sharing"}
+    if manifest.target == "report":
+        shown.add("config")
+    content = manifest.model_dump(mode="json", include=shown)
+    return manifest.model_copy(update={"digest": digest([drawing_code(), content])})
+
+
+def is_drawn(folder: Folder, manifest: Manifest) -> bool:
+    drawn = last_drawn(folder, manifest.target)
+    if drawn is None or drawn.digest != manifest.digest:
+        return False
+    if drawn.claim_name and not is_intact(drawn.store(folder).claim(drawn.claim_name)):
+        return False
+    return drawn.files_are_intact(folder)
+
+
+class Drawing(Record):
+    target: str
+    settings: Settings
+    config: str
+    sharing: Sharing | None
+    series: tuple[Series, ...]
+    sources: tuple["Drawing", ...]  # of a summary
+
+    def manifest(self, holdings: Holdings) -> Manifest:
+        """As it would be if the target were drawn from the runs that are stored now."""
+        return with_digest(
+            Manifest(
+                target=self.target,
+                settings=self.settings,
+                config=self.config,
+                sharing=self.sharing,
+                series=tuple(_as_stored(series, holdings) for series in self.series),
+                sources={s.target: s.manifest(holdings).digest for s in self.sources},
+            )
+        )
+
+    def is_current(self, folder: Folder, holdings: Holdings) -> bool:
+        """Whether every file behind it and of it is there, intact, and of this config."""
+        return (
+            all(_is_whole(series, holdings) for series in self.series)
+            and all(source.is_current(folder, holdings) for source in self.sources)
+            and is_drawn(folder, self.manifest(holdings))
+        )
+
+
+def _is_whole(series: Series, holdings: Holdings) -> bool:
+    store, folder = holdings.store, holdings.of(series.spec).folder
+    beside = [folder.description, store.stack(folder.key)]
+    beside += map(store.recording, series.spec.recordings)
+    return not holdings.unsettled(series) and all(map(is_intact, beside))
+
+
+def _as_stored(series: Series, holdings: Holdings) -> DrawnSeries:
+    missing = holdings.missing(series)
+    return DrawnSeries(
+        role=series.role,
+        labels=series.labels,
+        point=series.point,
+        tags=series.tags,
+        task=series.spec.task,
+        key=holdings.of(series.spec).folder.key,
+        seeds=tuple(sorted(set(series.seeds).difference(missing))),
+        failed=tuple(missing),
+    )

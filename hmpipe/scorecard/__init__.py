@@ -1,0 +1,1 @@
+"""Our results beside the paper's claims and numbers, from the experiments' tables of runs."""
