@@ -6,34 +6,15 @@ import brian2 as b2
 import numpy as np
 import pytest
 from brian2 import Hz, ms, mV
+from device_helpers import assert_agrees, clean_brian, connect, on  # noqa: F401
 
 from hmpipe.device import UnsupportedFeatureError
 from hmpipe.device.operations import operations
 
 
-@pytest.fixture(autouse=True)
-def clean_brian():
-    b2.prefs.codegen.target = "numpy"
-    b2.prefs.core.default_float_dtype = np.float64
-    yield
-    b2.set_device("runtime")
-
-
-def on(device, build):
-    b2.set_device(device)
-    b2.defaultclock.dt = 0.1 * ms
-    return build(np.random.default_rng(0))
-
-
 def drive(rng, size, seconds=0.2, rate=60, **options):
     steps, neurons = np.nonzero(rng.random((int(seconds * 1e4), size)) < rate * 1e-4)
     return b2.SpikeGeneratorGroup(size, neurons, steps * 0.1 * ms, name="drive", **options)
-
-
-def connect(synapses, rng, p):
-    i, j = np.nonzero(rng.random((len(synapses.source), len(synapses.target))) < p)
-    synapses.connect(i=i, j=j)
-    return synapses
 
 
 def recurrent(rng):
@@ -188,12 +169,7 @@ def script(rng):
     "build", [recurrent, stdp, indirect, functions, branching, scheduled, script]
 )
 def test_agrees_with_brian(build):
-    def arrays(rng):
-        return [np.array(x) for x in build(rng)]
-
-    for ours, theirs in zip(on("fused", arrays), on("runtime", arrays), strict=True):
-        assert np.any(theirs)
-        np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-14)
+    assert all(np.any(values) for values in assert_agrees(build))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -245,10 +221,10 @@ def test_decayed_values_do_not_linger_as_denormals():
     assert not cells.g[:].any()
 
 
-def uneven_delays(cells):
+def negative_delays(cells):
     synapses = b2.Synapses(cells, cells, on_pre="v += 1")
     synapses.connect()
-    synapses.delay = "i*ms"
+    synapses.delay = "-i*ms"
     return synapses
 
 
@@ -259,7 +235,7 @@ def uneven_delays(cells):
         (lambda cells: b2.PoissonInput(cells, "v", 10, 5 * Hz, 0.1), "PoissonInput"),
         (lambda cells: cells.run_regularly("v = poisson(2)"), "function 'poisson'"),
         (lambda cells: cells.run_regularly("v = 0", dt=0.25 * ms), "no whole multiple"),
-        (uneven_delays, "delays that differ"),
+        (negative_delays, "negative delays"),
     ],
 )
 def test_refuses_by_name(add, named):

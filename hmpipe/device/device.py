@@ -1,5 +1,6 @@
 """The Brian2 device. Building a network and reading it stay with NumPy; only running is replaced."""
 
+import functools
 import sys
 import time
 from typing import Any
@@ -26,13 +27,6 @@ class FusedDevice(RuntimeDevice):
         super().seed(seed)
         self._random_state[:] = np.random.SeedSequence(seed).generate_state(4 * WIDTH)
 
-    def get_random_state(self) -> dict[str, Any]:
-        return {**super().get_random_state(), "fused": self._random_state.copy()}
-
-    def set_random_state(self, state: dict[str, Any]) -> None:
-        super().set_random_state(state)
-        self._random_state[:] = state["fused"]
-
     def spike_queue(self, source_start: int, source_end: int) -> DelayLine:
         return DelayLine()
 
@@ -49,10 +43,13 @@ class FusedDevice(RuntimeDevice):
         variable_indices: dict[str, str],
         **options: Any,
     ) -> Any:
+        with_numpy = functools.partial(
+            super().code_object,
+            *(owner, name, abstract_code, variables, template_name, variable_indices),
+            **options,
+        )
         if template_name not in TEMPLATES:
-            return super().code_object(
-                owner, name, abstract_code, variables, template_name, variable_indices, **options
-            )
+            return with_numpy()
         return AbstractCode(
             owner,
             template_name,
@@ -61,6 +58,7 @@ class FusedDevice(RuntimeDevice):
             variable_indices,
             options.get("template_kwds") or {},
             set(options.get("override_conditional_write") or ()),
+            with_numpy,
         )
 
     def prepare(self, network: Any, namespace: dict[str, Any]) -> Program:
@@ -98,6 +96,9 @@ class FusedDevice(RuntimeDevice):
                 report((reported - began) * second, fraction, start, duration)
 
         program = self.prepare(network, namespace)
+        if program.is_random:
+            # As in Brian2's runtime, NumPy's state decides the noise, however it was seeded.
+            self._random_state[:] = np.random.randint(0, 1 << 32, 4 * WIDTH, np.uint32)
         progress(0.0)
         program.run(float(duration), progress)
         self._last_run_time = program.loop_seconds

@@ -40,12 +40,15 @@ class Value:
 
     A uniform value is the same for all elements. It is computed in double precision, and takes
     the precision of the array that it meets, so that a constant never widens a float32 loop.
+    A precise value comes from the time or from an integer variable. Those outgrow float32, so
+    whatever they meet is computed in double precision, as it is in Brian2.
     """
 
     code: str
     kind: str
     wide: bool = False
     uniform: bool = False
+    precise: bool = False
 
     def to(self, kind: str, wide: bool = False) -> str:
         code = self.code if kind == self.kind else f"cast({self.code}, {kind})"
@@ -101,20 +104,20 @@ class Renderer(ABC):
         kind = kind or self._common(values)
         wide = any(value.wide for value in values)
         code = form.format(*(value.to(kind, wide) for value in values))
-        return Value(code, kind, wide, all(value.uniform for value in values))
+        return _result(code, kind, values)
 
     def choose(self, test: Value, chosen: Value, other: Value, kind: str | None = None) -> Value:
         values = [test, chosen, other]
         kind = kind or self._common([chosen, other])
         wide = any(value.wide for value in values)
         code = f"where({test.to('boolean', wide)}, {chosen.to(kind, wide)}, {other.to(kind, wide)})"
-        return Value(code, kind, wide, all(value.uniform for value in values))
+        return _result(code, kind, values)
 
     def _common(self, values: list[Value], real: bool = False) -> str:
         real = real or any(value.kind.startswith("float") for value in values)
         if not real:
             return "int64"
-        if all(value.uniform for value in values):
+        if all(value.uniform for value in values) or any(value.precise for value in values):
             return "float64"
         arrays = [v.kind for v in values if not v.uniform and v.kind.startswith("float")]
         return max(arrays, key=KINDS.index, default=self.real)
@@ -164,6 +167,16 @@ class Renderer(ABC):
             return self.keep(self.combine("({} * {})", [piece, scale], self.real))
         form = "(({0} + {0} * {1}) * {1})"
         return self.keep(self.combine(form, [piece, scale], self.real))
+
+
+def _result(code: str, kind: str, operands: list[Value]) -> Value:
+    return Value(
+        code,
+        kind,
+        wide=any(value.wide for value in operands),
+        uniform=all(value.uniform for value in operands),
+        precise=any(value.precise for value in operands),
+    )
 
 
 def _literal(value: object) -> Value:

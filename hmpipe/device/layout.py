@@ -99,3 +99,10 @@ class Layout:
                 starts, entries = np.arange(len(starts)) * longest, padded
             self._lists[side, may_pad] = starts, entries.ravel().astype(np.uint32)
         return self._lists[side, may_pad]
+
+    def lists_by_delay(self, side: str, delays: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As ``lists``, with each neuron's shortest delay first, and those delays."""
+        near, far = self._ends[side], self._ends["pre" if side == "post" else "post"]
+        order = np.lexsort((delays, near))
+        starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
+        return starts, np.stack([self.slots[order], far[order]], axis=1).ravel(), delays[order]

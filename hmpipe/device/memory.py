@@ -1,7 +1,7 @@
 """Lay out every array that a loop touches in one arena, and copy values in and out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,19 @@ ALIGNMENT = 64
 
 
 @dataclass
+class Blank:
+    """Zeros after the first values. They take no memory until the loop writes to them."""
+
+    length: int
+    first: np.ndarray = field(default_factory=lambda: np.zeros(0))
+
+
+@dataclass
 class Buffer:
-    """One array in the arena. ``fill`` gives its content, or its length if it starts blank."""
+    """One array in the arena. ``fill`` gives its content."""
 
     dtype: np.dtype
-    fill: Callable[[], Any]
+    fill: Callable[[], np.ndarray | Blank]
     drain: Callable[[np.ndarray], None] | None
     length: int | None  # known when the loop is generated, and then part of its source
 
@@ -28,6 +36,11 @@ def _aligned(size: int) -> int:
 
 def words(size: int) -> int:
     return -(-size // WORD)
+
+
+def _with_margin(size: int) -> int:
+    """Whole words of neurons, and the one past them that a padding event reads."""
+    return words(size) * WORD + 1
 
 
 class Memory:
@@ -42,7 +55,7 @@ class Memory:
         self,
         name: str,
         dtype: str,
-        fill: Callable[[], Any],
+        fill: Callable[[], np.ndarray | Blank],
         drain: Callable[[np.ndarray], None] | None = None,
         length: int | None = None,
     ) -> str:
@@ -70,14 +83,19 @@ class Memory:
 
     def variable(self, variable: Any) -> str:
         layout = self._layouts.get(variable)
+        length: int | None = None
         if layout is not None:
             length = layout.size if layout.depth else None
-        else:  # Whole words of neurons, and the one past them that a padding event reads.
-            fixed = not variable.dynamic
-            length = (1 if variable.scalar else words(variable.size) * WORD + 1) if fixed else None
+        elif variable.scalar:
+            length = 1
+        elif not variable.dynamic:
+            length = _with_margin(variable.size)
 
-        def fill() -> np.ndarray:
-            return variable.get_value() if layout is None else layout.pack(variable.get_value())
+        def fill() -> np.ndarray | Blank:
+            values = variable.get_value()
+            if layout is not None:
+                return layout.pack(values)
+            return Blank(length or _with_margin(len(values)), values)
 
         def drain(packed: np.ndarray) -> None:
             values = variable.get_value()
@@ -114,7 +132,9 @@ class Memory:
         entries = []
         for name, buffer in self.buffers.items():
             content, dtype = buffer.fill(), buffer.dtype
-            length = content if isinstance(content, int) else len(content)
+            if not isinstance(content, Blank):
+                content = Blank(len(content), content)
+            length = content.length
             start = offsets.get(name, end)
             if name not in offsets:
                 end += _aligned(length * dtype.itemsize)
@@ -125,8 +145,7 @@ class Memory:
         drains = []
         for buffer, content, dtype, start, length in entries:
             array = np.frombuffer(arena, dtype, length, start)
-            if not isinstance(content, int):
-                array[:] = content
+            array[: len(content.first)] = content.first
             if buffer.drain:
                 drains.append((buffer.drain, array))
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hmpipe.device.layout import WORD
-from hmpipe.device.memory import words
-from hmpipe.device.neurons import element, in_range
+from hmpipe.device.memory import Blank
+from hmpipe.device.neurons import element
 from hmpipe.device.operations import Operation, dtype_name
 from hmpipe.device.scope import Context, Place, Scope, indented
+from hmpipe.device.spikes import each_event
 
 SPIKE_BUFFER_STEPS = 256  # of every neuron firing
 
@@ -19,7 +19,9 @@ class _Recording:
 
     def __init__(self, context: Context, op: Operation, capacity: Callable[[], int]) -> None:
         self._memory, self._op, self._capacity = context.memory, op, capacity
-        self.rows = self._memory.add(f"{op.name}_rows", "int64", lambda: 1, self._grow, 1) + "[0]"
+        self.rows = (
+            self._memory.add(f"{op.name}_rows", "int64", lambda: Blank(1), self._grow, 1) + "[0]"
+        )
 
     def _grow(self, rows: np.ndarray) -> None:
         monitor = self._op.code.owner
@@ -35,7 +37,7 @@ class _Recording:
 
         label = f"{self._op.name}_recorded_{name}"
         return self._memory.add(
-            label, dtype_name(variable), lambda: self._capacity() * width, drain
+            label, dtype_name(variable), lambda: Blank(self._capacity() * width), drain
         )
 
 
@@ -49,7 +51,7 @@ def _each_tick(context: Context, op: Operation) -> tuple[_Recording, list[str]]:
 
     recording = _Recording(context, op, capacity)
     times = recording.column("t", op.code.owner.variables["t"])
-    now = f"ticks(step, period_{clock.name}) * dt_{clock.name}"
+    now = f"ticks(step, period_{context.label(clock)}) * dt_{context.label(clock)}"
     return recording, [f"{times}[{recording.rows}] = {now}", f"{recording.rows} += 1"]
 
 
@@ -73,9 +75,8 @@ def record_rate(context: Context, op: Operation) -> list[str]:
     rate = recording.column("rate", op.code.owner.variables["rate"])
     return [
         "total = 0",
-        f"for w in range({start // WORD}, {words(stop)}):",
-        f"    total += count_bits({context.memory.events(op.events)}[w]{in_range(start, stop)})",
-        f"{rate}[{recording.rows}] = total / dt_{op.runner.clock.name} / {stop - start}",
+        *each_event(context, op, ["total += 1"]),
+        f"{rate}[{recording.rows}] = total / dt_{context.label(op.runner.clock)} / {stop - start}",
         *close,
     ]
 

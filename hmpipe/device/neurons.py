@@ -7,6 +7,7 @@ from hmpipe.device.memory import words
 from hmpipe.device.operations import Operation, dtype_name
 from hmpipe.device.schedule import Stage
 from hmpipe.device.scope import Context, Place, Scope, indented
+from hmpipe.device.spikes import in_range
 
 CHUNKS_PER_WORD = WORD // WIDTH
 SMALLEST_NORMAL = {"float32": 1.2e-38, "float64": 2.3e-308}
@@ -42,13 +43,6 @@ def wide_pass(context: Context, stage: Stage) -> list[str]:
         f"for w in range({words(size)}):",
         *indented([*before, f"for k in range({count}):", *indented(body), *after]),
     ]
-
-
-def in_range(start: int, stop: int) -> str:
-    """Source that masks word ``w`` of events down to a range of neurons."""
-    first = f" & (-1 << {start % WORD} if w == {start // WORD} else -1)"
-    last = f" & ({(1 << stop % WORD) - 1} if w == {stop // WORD} else -1)"
-    return first * (start % WORD > 0) + last * (stop % WORD > 0)
 
 
 def _settle(context: Context, stage: Stage, chunks: int) -> list[str]:
@@ -126,14 +120,17 @@ def spike_generator(context: Context, op: Operation) -> list[str]:
         for name in ("_timebins", "neuron_index", "_period_bins", "_lastindex")
     )
     total = memory.parameter(f"{op.name}_total", "int64", lambda: variables["_timebins"].size)
+    listed, most = memory.variable(op.events), op.events.size - 1
     return [
-        *_clear(context, op),
-        f"now = ticks(step, period_{op.runner.clock.name})",
+        f"now = ticks(step, period_{context.label(op.runner.clock)})",
         f"if {period}[0] > 0:",
         f"    now %= {period}[0]",
         f"    if {cursor}[0] > 0 and {bins}[{cursor}[0] - 1] >= now:",
         f"        {cursor}[0] = 0",
-        f"while {cursor}[0] < {total} and {bins}[{cursor}[0]] <= now:",
-        "    " + _set_bit(context, op, f"{neurons}[{cursor}[0]]"),
+        "total = 0",
+        f"while {cursor}[0] < {total} and {bins}[{cursor}[0]] <= now and total < {most}:",
+        f"    {listed}[total] = {neurons}[{cursor}[0]]",
         f"    {cursor}[0] += 1",
+        "    total += 1",
+        f"{listed}[{most}] = total",
     ]

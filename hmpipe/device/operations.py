@@ -4,14 +4,13 @@ Brian2's code generation is internal to it. This module is the one place that ca
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from brian2 import Clock, NetworkOperation, PoissonInput, SpatialNeuron, Synapses, TimedArray, prefs
+from brian2 import Clock, Synapses, TimedArray, prefs
 from brian2.codegen.translation import make_statements
-from brian2.core.base import BrianObject
 from brian2.core.variables import ArrayVariable
 
 TEMPLATES = {
@@ -50,6 +49,15 @@ class AbstractCode:
     indices: dict[str, str]
     options: dict[str, Any]
     unconditional: set[str]
+    # Brian2's own code object, for a single call between runs such as ``record_single_timestep``.
+    with_numpy: Callable[[], Any]
+
+    def __call__(self) -> Any:
+        if self.template not in ("statemonitor", "stateupdate"):
+            raise UnsupportedFeatureError(
+                f"a '{self.template}' step outside a run", self.owner.name
+            )
+        return self.with_numpy()()
 
     def before_run(self) -> None:
         if self.template == "synapses_push_spikes":
@@ -109,7 +117,7 @@ class Operation:
 
     @property
     def delayed(self) -> bool:
-        return self.kind == "synapses" and self.runner.queue.steps > 0
+        return self.kind == "synapses" and self.runner.queue.longest > 0
 
     @property
     def is_random(self) -> bool:
@@ -166,30 +174,12 @@ def clock_of(variable: Any) -> Any:
     return variable.owner if moving and isinstance(variable.owner, Clock) else None
 
 
-def refuse_unsupported(objects: list[Any]) -> None:
-    for obj in objects:
-        if not obj.active:
-            continue
-        custom = type(obj).run is not BrianObject.run
-        if custom or isinstance(obj, NetworkOperation | PoissonInput | SpatialNeuron):
-            raise UnsupportedFeatureError(type(obj).__name__, obj.name)
-        if not isinstance(obj.clock, Clock):
-            raise UnsupportedFeatureError(type(obj.clock).__name__, obj.name)
-        if isinstance(obj, Synapses) and any(
-            isinstance(end, Synapses) for end in (obj.source, obj.target)
-        ):
-            raise UnsupportedFeatureError("Synapses from or onto other Synapses", obj.name)
-
-
 def operations(objects: list[Any]) -> list[Operation]:
     """The operations of objects on which ``before_run`` was called, in their order."""
     found = []
     for obj in objects:
         code = getattr(obj, "codeobj", None)
         if obj.active and isinstance(code, AbstractCode):
-            if code.template == "synapses" and not obj.queue.uniform:
-                feature = "delays that differ between synapses, or change with spikes under way"
-                raise UnsupportedFeatureError(feature, obj.name)
             operation = Operation(obj, code, list(_statements(code)))
             _note_accesses(operation)
             found.append(operation)
@@ -240,7 +230,9 @@ def _note_accesses(op: Operation) -> None:
     if op.events is not None:
         (op.writes if op.kind in ("threshold", "spikegenerator") else op.reads).add(op.events)
     if op.kind == "summed_variable":
-        op.writes.add(op.code.options["_target_var"])
+        target, index = op.code.options["_target_var"], op.code.options["_index_var"]
+        op.writes.add(target)
+        op.accesses |= {(target, "summed", True), (index, "own", False)}
     if op.kind == "spikegenerator":
         op.writes.add(variables["_lastindex"])
     if op.kind == "spikemonitor":

@@ -34,10 +34,10 @@ def _is_elementwise(op: Operation) -> bool:
 
 def _stage_of(op: Operation) -> Stage:
     if op.kind in ("stateupdate", "threshold") and _is_elementwise(op):
-        return Stage("neurons", (op.code.owner.name, op.runner.clock.name), [op])
+        return Stage("neurons", (op.code.owner.name, op.runner.clock.id), [op])
     if op.kind in PER_EVENT:
         own_queue = op.name if op.delayed else None
-        return Stage("events", (op.events, op.event_range, op.runner.clock.name, own_queue), [op])
+        return Stage("events", (op.events, op.event_range, op.runner.clock.id, own_queue), [op])
     return Stage("alone", op.name, [op])
 
 

@@ -1,7 +1,7 @@
 """Turn an operation's statements into the lines of one loop body."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from brian2 import DEFAULT_FUNCTIONS, Function, TimedArray
 from brian2.core.variables import ArrayVariable
 
+from hmpipe.device.clocks import period
 from hmpipe.device.expressions import FUNCTIONS, KINDS, Renderer, Value
 from hmpipe.device.layout import Layout
 from hmpipe.device.memory import Memory
@@ -34,12 +35,19 @@ class Context:
     memory: Memory
     layouts: dict[str, Layout]
     real: str
-    period: Callable[[Any], int]  # of a clock, in steps of the fastest
+    clocks: list[Any]  # the fastest first
     changing: set[Any] = field(default_factory=set)  # variables written within a stretch of steps
     hoisted: list[str] = field(default_factory=list)  # lines run once before each stretch
     afterwards: list[str] = field(default_factory=list)  # and once after it
     room: list[str] = field(default_factory=list)  # expressions that limit its number of steps
     _numbers: Iterator[int] = field(default_factory=count)
+
+    def label(self, clock: Any) -> str:
+        """What the source calls a clock. Their own names need not differ."""
+        return f"clock{[each.id for each in self.clocks].index(clock.id)}"
+
+    def period(self, clock: Any) -> int:
+        return period(clock, self.clocks[0])
 
     def fresh(self, hint: str) -> str:
         return f"{hint.strip('_')}_{next(self._numbers)}"
@@ -122,8 +130,9 @@ class Scope(Renderer):
     def read(self, name: str) -> Value:
         variable, memory = self._op.code.variables[name], self.context.memory
         if clock := clock_of(variable):
-            ticks = Value(f"ticks(step, period_{clock.name})", "int64", uniform=True)
-            time = Value(f"({ticks.code} * dt_{clock.name})", "float64", uniform=True)
+            label = self.context.label(clock)
+            ticks = Value(f"ticks(step, period_{label})", "int64", uniform=True, precise=True)
+            time = replace(ticks, code=f"({ticks.code} * dt_{label})", kind="float64")
             return time if variable.name == "t" else ticks
         dtype, kind = dtype_name(variable), _kind(variable)
         if not isinstance(variable, ArrayVariable):
@@ -136,7 +145,9 @@ class Scope(Renderer):
             code = f"load({array}, {place.index})" if place.wide else f"{array}[{place.index}]"
             if shared and variable not in self.context.changing:
                 self._steady.add(array)
-            value = Value(Value(code, dtype, place.wide).to(kind), kind, place.wide, shared)
+            value = Value(
+                Value(code, dtype, place.wide).to(kind), kind, place.wide, shared, kind == "int64"
+            )
             outside = None if variable in self._op.writes else place.lines
             self._loaded[variable, place] = self.keep(value, name, outside)
         return self._loaded[variable, place]
@@ -153,7 +164,7 @@ class Scope(Renderer):
         kind, guard = _kind(variable), self._op.guard(name)
         for test in filter(None, [mask, self.read(guard) if guard else None]):
             value = self.choose(test, value, self.read(name), kind)
-        stored = Value(value.to(kind, place.wide), kind, place.wide)
+        stored = Value(value.to(kind, place.wide), kind, place.wide, precise=kind == "int64")
         self._loaded[variable, place] = self.keep(stored, name)
         self._dirty[variable, place] = None
 
@@ -164,8 +175,8 @@ class Scope(Renderer):
             values = memory.add(name, "float64", lambda: table.values.ravel())
             dt = memory.parameter(f"{name}_dt", "float64", lambda: table.dt)
             rows = memory.parameter(f"{name}_rows", "int64", lambda: len(table.values))
-            time = arguments[0].to("float64")
-            index = f"table_row({time}, {dt}, dt_{self._op.code.owner.clock.name}, {rows})"
+            time, label = arguments[0].to("float64"), self.context.label(self._op.code.owner.clock)
+            index = f"table_row({time}, {dt}, dt_{label}, {rows})"
             code = f"{values}[{index}]"
             if table.values.ndim == 2:
                 width = memory.parameter(f"{name}_width", "int64", lambda: table.values.shape[1])

@@ -5,7 +5,6 @@ stretch is computed before it.
 """
 
 from itertools import takewhile
-from typing import Any
 
 from hmpipe.device.events import event_loop
 from hmpipe.device.monitors import record_rate, record_state
@@ -41,12 +40,12 @@ def _emit(context: Context, stages: list[Stage]) -> list[str]:
         else:
             body = (wide_pass if stage.loop == "neurons" else event_loop)(context, stage)
         if context.period(op.runner.clock) > 1:
-            body = [f"if step == due_{op.runner.clock.name}:", *indented(body)]
+            body = [f"if step == due_{context.label(op.runner.clock)}:", *indented(body)]
         lines += [f"# {', '.join(o.name for o in stage.late_resets + stage.operations)}", *body]
     return lines
 
 
-def generate(context: Context, operations: list[Operation], clocks: list[Any]) -> str:
+def generate(context: Context, operations: list[Operation]) -> str:
     memory = context.memory
     leading = list(takewhile(lambda op: context.period(op.runner.clock) > 1, operations))
     context.changing = {variable for op in operations for variable in op.writes}
@@ -57,8 +56,8 @@ def generate(context: Context, operations: list[Operation], clocks: list[Any]) -
     step = _emit(context, fuse_step(operations[len(leading) :]))
 
     constants, ends = [], [f"end = min(last, step + {LONGEST_STRETCH})"]
-    for clock in clocks:
-        name, slow = clock.name, context.period(clock) > 1
+    for clock in context.clocks:
+        name, slow = context.label(clock), context.period(clock) > 1
         dt = memory.parameter(f"dt_{name}", "float64", lambda clock=clock: clock.dt_)  # type: ignore[misc]
         period = memory.parameter(f"period_{name}", "int64", lambda c=clock: context.period(c))  # type: ignore[misc]
         constants += [f"dt_{name} = {dt}", f"period_{name} = {period if slow else 1}"]
