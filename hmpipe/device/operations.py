@@ -215,8 +215,8 @@ def _note_accesses(op: Operation) -> None:
         (op.writes if written else op.reads).add(variable)
         op.accesses.add((variable, place, written))
         (op.only_adds if additive else not_additive).add(variable)
-        if place in variables:
-            note(place)
+        if place not in ("own", "shared"):
+            note(op.code.indices[name])
         if written and (guard := op.guard(name)):
             note(guard)
 
