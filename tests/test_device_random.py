@@ -104,7 +104,7 @@ def network(rng):
     steps, fired = np.nonzero(rng.random((100, 40)) < 0.03)
     times = (steps + rng.uniform(0, 0.9, len(steps))) * 0.1 * ms
     drive = b2.SpikeGeneratorGroup(40, fired, times, period=10 * ms, name="drive")
-    links = [synapses(rng, part(rng, drive), pick(rng, groups), "input", PATHWAYS[0])]
+    links = [synapses(rng, drive, pick(rng, groups), "input", PATHWAYS[0])]
     for k in range(rng.integers(1, 4)):
         ends = [part(rng, pick(rng, groups)) for _ in range(2)]
         links.append(synapses(rng, *ends, f"links{k}", pick(rng, PATHWAYS)))

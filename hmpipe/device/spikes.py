@@ -36,8 +36,7 @@ def each_event(context: Context, op: Operation, body: list[str]) -> list[str]:
         return [
             f"for e in range({listed}[{op.events.size - 1}]):",
             f"    neuron = int64({listed}[e])",
-            f"    if {start} <= neuron < {stop}:",
-            *indented(indented(body)),
+            *indented(body),
         ]
     # A while loop, because LLVM would unroll a counted one and add branches that cost more.
     return [
