@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import hmpipe
+from hmpipe.config.text import nested
 from hmpipe.engines.base import Blueprint
 from hmpipe.engines.cpp_standalone import CppStandalone
 from hmpipe.engines.fused import Fused
@@ -65,6 +66,33 @@ def test_a_users_brian2_preferences_change_no_run_and_are_kept(tmp_path):
     )
     (tmp_path / "brian_preferences").write_text("core.default_integer_dtype = int8")
     assert drift("brian2.prefs.core.network.default_schedule.reverse()") == plain
+
+
+@pytest.mark.parametrize(
+    ("engine", "name", "units", "duration_s", "sample_ms", "measured_s"),
+    [
+        ("fused", "paper", (2, 2), 5995, 500, 1.63),
+        ("fused", "paper", (2, 2), 145, 1, 0.79),
+        ("fused", "paper", (32, 2), 200, 500, 0.77),
+        ("fused", "paper", (32, 32), 50, 500, 2.82),
+        ("fused", "improved", (16, 3), 205, 500, 1.81),
+        ("fused", "improved", (32, 32), 20, 500, 10.6),
+        ("cpp_standalone", "paper", (2, 2), 545, 500, 4.74),
+        ("cpp_standalone", "improved", (16, 3), 50, 500, 3.58),
+    ],
+)
+def test_estimates_are_within_a_factor_of_3_of_recorded_costs(
+    engine, name, units, duration_s, sample_ms, measured_s
+):
+    """The CPU seconds are those of a worker's second run, on an AMD EPYC with AVX-512."""
+    config = {
+        "engine": engine,
+        f"circuit_definitions.{name}.units": {"sensory": units[0], "hidden": units[1]},
+        "training": {"duration_s": duration_s, "sample_ms": sample_ms},
+        "experiments.generative.test_samples": 10,
+    }
+    spec = hmpipe.make_spec(circuit=name, rule="stdpi", dataset="d", config=nested(config))
+    assert 1 / 3 < cost(spec).seconds / measured_s < 3
 
 
 @pytest.mark.slow

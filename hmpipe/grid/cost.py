@@ -1,17 +1,18 @@
 """Rough costs of a run, for plans and for jobs' resources. Fitted on one core with AVX-512."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hmpipe.config.spec import ComputationalModel, Plasticity, RunSpec, Tissue
 
-NEURON_STEP_S = 1.2e-10
-SYNAPSE_SECOND_S = 1.25e-8
-PHASE_S = 1.5e-7
-RUN_OVERHEAD_S = 0.03
-FUSED_START_S = 5
-STANDALONE_SLOWDOWN = 25
-STANDALONE_BUILD_S = 45
+BLOCK_SAMPLES = 500
+PHASE_S = 1e-7
+PHASE_WEIGHT_S = 9e-10
+SAMPLE_UNIT_S = 1e-6
+RUN_OVERHEAD_S = 0.01
+STAGES = 20  # Besides its full blocks, a run has about this many short ones.
 CALIBRATION_SIMULATED_S = 50_000
+RUN_BYTES = 9000
+SAMPLE_BYTES = 5
 WORKER_MB = 450
 SYNAPSE_MB = 2e-4
 
@@ -23,56 +24,92 @@ class Cost:
     memory_mb: float = WORKER_MB
 
 
-def _network(tissue: Tissue, sensory: int, hidden: int) -> tuple[float, float]:
-    """Core-seconds for each simulated second, and the number of synapses."""
-    size, p = tissue.anatomy.pool_size, tissue.anatomy.connection_probability
-    within, between = (
-        (7 * (sensory + hidden), 4 * sensory * hidden + sensory + hidden) if hidden else (3, 3)
-    )
-    synapses = size**2 * (within * p.within_unit + between * p.between_layers)
-    seconds = (
-        6 * size * (sensory + hidden) * NEURON_STEP_S * 1000 / tissue.dt_ms
-        + synapses * SYNAPSE_SECOND_S
-    )
-    return seconds * (1 if tissue.engine == "fused" else STANDALONE_SLOWDOWN), synapses
+@dataclass(frozen=True)
+class Prices:
+    """An engine's core-seconds for each thing that it does."""
+
+    start: float  # a worker's first network of a kind
+    block: float  # handing over a block of samples
+    block_synapse: float  # and each synapse with it
+    step: float
+    neuron_step: float
+    plastic_synapse_second: float
+
+
+PRICES = {
+    "fused": Prices(5, 1.5e-3, 1e-8, 2e-8, 1.2e-10, 1.2e-7),
+    "cpp_standalone": Prices(60, 0.04, 5e-8, 1e-6, 3e-9, 3e-7),
+}
 
 
 def start_seconds(spec: RunSpec) -> float:
     """What a worker spends before its first run of this kind."""
     model = spec.tissue or spec.model
-    return STANDALONE_BUILD_S if getattr(model, "engine", "") == "cpp_standalone" else FUSED_START_S
+    return PRICES[model.engine if isinstance(model, Tissue | Plasticity) else "fused"].start
+
+
+def network_cost(
+    tissue: Tissue, sensory: int, hidden: int, simulated_s: float, sample_ms: float = 500
+) -> Cost:
+    size, p = tissue.anatomy.pool_size, tissue.anatomy.connection_probability
+    prices, units = PRICES[tissue.engine], sensory + hidden
+    plastic = size**2 * p.between_layers * (max(1, 2 * sensory * hidden) + units)
+    synapses = 2 * plastic + size**2 * p.within_unit * 7 * units
+    samples = 1000 * simulated_s / sample_ms
+    seconds = (
+        RUN_OVERHEAD_S
+        + (STAGES + samples / BLOCK_SAMPLES) * (prices.block + synapses * prices.block_synapse)
+        + samples * units * SAMPLE_UNIT_S
+        + 1000 * simulated_s / tissue.dt_ms * (prices.step + 6 * size * units * prices.neuron_step)
+        + simulated_s * plastic * prices.plastic_synapse_second
+    )
+    return Cost(seconds, RUN_BYTES, WORKER_MB + synapses * SYNAPSE_MB)
 
 
 def calibration_cost(tissue: Tissue) -> Cost:
     wirings = max(0.2, 16 / tissue.anatomy.pool_size)  # relative to the usual number
-    per_second, synapses = _network(tissue.as_calibrated, 2, 2)
-    seconds = FUSED_START_S + per_second * CALIBRATION_SIMULATED_S * wirings
-    return Cost(seconds, 0, WORKER_MB + synapses * SYNAPSE_MB)
+    running = network_cost(tissue.as_calibrated, 2, 2, CALIBRATION_SIMULATED_S * wirings)
+    return replace(running, seconds=PRICES["fused"].start + running.seconds, disk_bytes=0)
+
+
+def pairs_cost(model: Plasticity, pairs: int, simulated_s: float) -> Cost:
+    """Of Poisson trains, joined in pairs by a plastic synapse."""
+    prices = PRICES[model.engine]
+    each_step_s = prices.step + 3 * pairs * prices.neuron_step
+    return Cost(RUN_OVERHEAD_S + 1000 * simulated_s / model.dt_ms * each_step_s, RUN_BYTES)
+
+
+def machine_cost(spec: RunSpec, trainings: float, tests: float, kept_tests: int) -> Cost:
+    """Of its training so many times over, and of tests that last so many training samples."""
+    model, disk_bytes = spec.model, RUN_BYTES + SAMPLE_BYTES * kept_tests
+    assert not isinstance(model, Plasticity)
+    sensory, hidden = model.units.sensory, model.units.hidden
+    if spec.data is None:
+        trainings = 0
+    if isinstance(model, ComputationalModel):
+        each_s = PHASE_S + (sensory + hidden) ** 2 * PHASE_WEIGHT_S
+        return Cost(RUN_OVERHEAD_S + (model.phases * trainings + tests) * each_s, disk_bytes)
+    assert spec.training is not None
+    sample_ms = spec.training.sample_ms
+    simulated_s = (spec.training.samples * trainings + tests) * sample_ms / 1000
+    running = network_cost(model.tissue, sensory, hidden, simulated_s, sample_ms)
+    return replace(running, disk_bytes=disk_bytes)
 
 
 def cost(spec: RunSpec) -> Cost:
     model, protocol = spec.model, spec.protocol
-    tests = protocol.get("test_samples", 0)
-    disk = 9000 + 5 * tests * (spec.experiment != "sleep")
     if isinstance(model, Plasticity):
-        neurons = 4 * len(protocol["pre_hz"]) * len(protocol["post_hz"])
-        steps = protocol["duration_s"] * 1000 / model.dt_ms
-        slowdown = 1 if model.engine == "fused" else STANDALONE_SLOWDOWN
-        return Cost(RUN_OVERHEAD_S + 4 * neurons * steps * NEURON_STEP_S * slowdown, disk)
-    if spec.training and "test_sample_ms" in protocol:
-        tests *= max(1, protocol["test_sample_ms"] / spec.training.sample_ms)
-    length = 0.0 if spec.data is None else 1.0
-    if spec.experiment == "sleep":
-        length += len(protocol["checkpoints"]) * protocol["extra_sleep"]
-        tests *= 2 * len(protocol["checkpoints"])
-    if isinstance(model, ComputationalModel):
-        return Cost(RUN_OVERHEAD_S + model.phases * length * PHASE_S, disk)
-    if spec.training is None:
-        per_second, synapses = _network(model.tissue, 1, 0)
+        pairs = 2 * len(protocol["pre_hz"]) * len(protocol["post_hz"])
+        return pairs_cost(model, pairs, protocol["duration_s"])
+    if spec.tissue and spec.training is None:
         trials = len(protocol["targets_hz"]) * len(protocol["first_weights"])
         simulated_s = 1.2 * trials * (protocol["duration_s"] + 2 * protocol["measure_s"])
-    else:
-        per_second, synapses = _network(model.tissue, model.units.sensory, model.units.hidden)
-        samples = spec.training.samples * length * (spec.experiment != "diagrams") + tests
-        simulated_s = samples * spec.training.sample_ms / 1000
-    return Cost(RUN_OVERHEAD_S + per_second * simulated_s, disk, WORKER_MB + synapses * SYNAPSE_MB)
+        return network_cost(spec.tissue, 1, 0, simulated_s)
+    tests = kept = protocol.get("test_samples", 0)
+    trainings = 0.0 if spec.experiment == "diagrams" else 1.0
+    if spec.training and "test_sample_ms" in protocol:
+        tests *= max(1, protocol["test_sample_ms"] / spec.training.sample_ms)
+    if spec.experiment == "sleep":
+        trainings += len(protocol["checkpoints"]) * protocol["extra_sleep"]
+        tests = kept = tests * 2 * len(protocol["checkpoints"])
+    return machine_cost(spec, trainings, tests, kept)
