@@ -199,6 +199,7 @@ def test_a_restored_network_goes_on_as_if_it_had_never_branched(machine):
     np.testing.assert_equal(ends[0].values, ends[1].values)
 
 
+@pytest.mark.slow
 def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypatch, calibration_of):
     config = edited(tmp_path, "bcm", "w += eta*", "w += int(t < 300*second)*eta*")
     config["training"] = {"duration_s": 1000}

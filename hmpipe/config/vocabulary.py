@@ -19,8 +19,9 @@ FUNCTIONS = {
 }
 BUILT_IN = FUNCTIONS | {"e", "inf", "pi", "t", "dt", "t_in_timesteps", "i", "N"}
 UNIT = re.compile(
-    r"[pnumckMGT]?(amp|ampere|coulomb|farad|gram|gramme|hertz|joule|kelvin|kilogram|liter|litre"
-    r"|meter|metre|mol|molar|mole|ohm|pascal|second|siemens|volt|watt)[23]?"
+    r"(da|[yzafpnumcdhkMGTPEZY])?(amp|ampere|becquerel|candle|coulomb|farad|gram|gramme|gray|henry"
+    r"|hertz|joule|katal|kelvin|kilogram|liter|litre|lumen|lux|meter|metre|mol|molar|mole|newton"
+    r"|ohm|pascal|radian|second|siemens|sievert|steradian|tesla|volt|watt|weber)[23]?"
     r"|[kM]?Hz|[mnpu][AS]|[npu]F|[mnu]M|[mu]s|mV|[cmu]m[23]?"
 )
 FLAGS = {"constant", "constant over dt", "shared", "unless refractory"}
