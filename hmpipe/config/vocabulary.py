@@ -20,8 +20,8 @@ FUNCTIONS = {
 BUILT_IN = FUNCTIONS | {"e", "inf", "pi", "t", "dt", "t_in_timesteps", "i", "N"}
 UNIT = re.compile(
     r"(da|[yzafpnumcdhkMGTPEZY])?(amp|ampere|becquerel|candle|coulomb|farad|gram|gramme|gray|henry"
-    r"|hertz|joule|katal|kelvin|kilogram|liter|litre|lumen|lux|meter|metre|mol|molar|mole|newton"
-    r"|ohm|pascal|radian|second|siemens|sievert|steradian|tesla|volt|watt|weber)[23]?"
+    r"|hertz|joule|katal|kelvin|kilogram(me)?|liter|litre|lumen|lux|meter|metre|mol|molar|mole"
+    r"|newton|ohm|pascal|radian|second|siemens|sievert|steradian|tesla|volt|watt|weber)[23]?"
     r"|[kM]?Hz|[mnpu][AS]|[npu]F|[mnu]M|[mu]s|mV|[cmu]m[23]?"
 )
 FLAGS = {"constant", "constant over dt", "shared", "unless refractory"}
