@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from hmpipe.config.spec import ComputationalModel, Plasticity, RunSpec, Tissue
+from hmpipe.config.spec import ComputationalModel, Microcircuit, Plasticity, RunSpec
 
 BLOCK_SAMPLES = 500
 PHASE_S = 1e-7
@@ -44,15 +44,19 @@ PRICES = {
 
 def start_seconds(spec: RunSpec) -> float:
     """What a worker spends before its first run of this kind."""
-    model = spec.tissue or spec.model
-    return PRICES[model.engine if isinstance(model, Tissue | Plasticity) else "fused"].start
+    model = spec.microcircuit or spec.model
+    return PRICES[model.engine if isinstance(model, Microcircuit | Plasticity) else "fused"].start
 
 
 def network_cost(
-    tissue: Tissue, sensory: int, hidden: int, simulated_s: float, sample_ms: float = 500
+    microcircuit: Microcircuit,
+    sensory: int,
+    hidden: int,
+    simulated_s: float,
+    sample_ms: float = 500,
 ) -> Cost:
-    size, p = tissue.anatomy.pool_size, tissue.anatomy.connection_probability
-    prices, units = PRICES[tissue.engine], sensory + hidden
+    size, p = microcircuit.anatomy.pool_size, microcircuit.anatomy.connection_probability
+    prices, units = PRICES[microcircuit.engine], sensory + hidden
     plastic = size**2 * p.between_layers * (max(1, 2 * sensory * hidden) + units)
     synapses = 2 * plastic + size**2 * p.within_unit * 7 * units
     samples = 1000 * simulated_s / sample_ms
@@ -60,15 +64,18 @@ def network_cost(
         RUN_OVERHEAD_S
         + (STAGES + samples / BLOCK_SAMPLES) * (prices.block + synapses * prices.block_synapse)
         + samples * units * SAMPLE_UNIT_S
-        + 1000 * simulated_s / tissue.dt_ms * (prices.step + 6 * size * units * prices.neuron_step)
+        + 1000
+        * simulated_s
+        / microcircuit.dt_ms
+        * (prices.step + 6 * size * units * prices.neuron_step)
         + simulated_s * plastic * prices.plastic_synapse_second
     )
     return Cost(seconds, RUN_BYTES, WORKER_MB + synapses * SYNAPSE_MB)
 
 
-def calibration_cost(tissue: Tissue) -> Cost:
-    wirings = max(0.2, 16 / tissue.anatomy.pool_size)  # relative to the usual number
-    running = network_cost(tissue.as_calibrated, 2, 2, CALIBRATION_SIMULATED_S * wirings)
+def calibration_cost(microcircuit: Microcircuit) -> Cost:
+    wirings = max(0.2, 16 / microcircuit.anatomy.pool_size)  # relative to the usual number
+    running = network_cost(microcircuit.as_calibrated, 2, 2, CALIBRATION_SIMULATED_S * wirings)
     return replace(running, seconds=PRICES["fused"].start + running.seconds, disk_bytes=0)
 
 
@@ -92,24 +99,5 @@ def machine_cost(spec: RunSpec, trainings: float, tests: float, kept_tests: int)
     assert spec.training is not None
     sample_ms = spec.training.sample_ms
     simulated_s = (spec.training.samples * trainings + tests) * sample_ms / 1000
-    running = network_cost(model.tissue, sensory, hidden, simulated_s, sample_ms)
+    running = network_cost(model.microcircuit, sensory, hidden, simulated_s, sample_ms)
     return replace(running, disk_bytes=disk_bytes)
-
-
-def cost(spec: RunSpec) -> Cost:
-    model, protocol = spec.model, spec.protocol
-    if isinstance(model, Plasticity):
-        pairs = 2 * len(protocol["pre_hz"]) * len(protocol["post_hz"])
-        return pairs_cost(model, pairs, protocol["duration_s"])
-    if spec.tissue and spec.training is None:
-        trials = len(protocol["targets_hz"]) * len(protocol["first_weights"])
-        simulated_s = 1.2 * trials * (protocol["duration_s"] + 2 * protocol["measure_s"])
-        return network_cost(spec.tissue, 1, 0, simulated_s)
-    tests = kept = protocol.get("test_samples", 0)
-    trainings = 0.0 if spec.experiment == "diagrams" else 1.0
-    if spec.training and "test_sample_ms" in protocol:
-        tests *= max(1, protocol["test_sample_ms"] / spec.training.sample_ms)
-    if spec.experiment == "sleep":
-        trainings += len(protocol["checkpoints"]) * protocol["extra_sleep"]
-        tests = kept = tests * 2 * len(protocol["checkpoints"])
-    return machine_cost(spec, trainings, tests, kept)
