@@ -1,12 +1,11 @@
-# For PBS, SGE or LSF. Copy this folder, and keep the submit command that fits.
+# The same as the pbs profile; those for SGE and LSF are beside it. For any other scheduler, copy this
+# folder, replace the whole submit command and delete the cancel command: see docs/clusters.md.
 executor: cluster-generic
-# PBS Pro
 cluster-generic-submit-cmd: >-
-  qsub -V -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=$(({resources.runtime} * 60))
-# SGE, where memory is counted for each slot
-#   qsub -V -cwd -terse -pe smp {threads} -l h_rt=$(({resources.runtime} * 60)) -l mem_free=$(({resources.mem_mb} / {threads}))M
-# LSF
-#   bsub -n {threads} -R 'span[hosts=1]' -M {resources.mem_mb}MB -W {resources.runtime}
+  {sys.executable:q} -m hmpipe.scheduler $PPID pbs
+  qsub -V -j oe -o .snakemake/log/ -m n -S /bin/sh
+  -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=$(({resources.runtime} * 60))
+cluster-generic-cancel-cmd: "true"  # hmpipe.scheduler cancels the jobs that it submitted
 jobs: 200
 cores: 4096  # over all jobs; without it a job's threads are capped by the submitting machine
 local-cores: 2
