@@ -7,12 +7,14 @@ D=$(realpath -m "$2")
 export SLURM_CONF=$D/slurm.conf
 
 start() {
-  local host
+  local host port=$((20000 + RANDOM % 10000))  # so that two can run at once
   host=$(hostname -s)
   mkdir -p "$D/state" "$D/spool"
   cat > "$SLURM_CONF" <<CONF
 ClusterName=test
 SlurmctldHost=$host(127.0.0.1)
+SlurmctldPort=$port
+SlurmdPort=$((port + 1))
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthInfo=socket=$D/munge.sock
 StateSaveLocation=$D/state
