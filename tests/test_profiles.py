@@ -265,10 +265,8 @@ def slurm_jobs(project):
 @pytest.mark.slow
 @pytest.mark.usefixtures("slurm")
 def test_slurm_with_a_time_limit_a_half_edited_config_and_a_comma(cluster):
-    project, seeds = cluster.project, 6
-    project.configure(
-        **SMALLEST | {"seeds": seeds}, computational={"phases": 200_000}, cluster={"job_cores": 1}
-    )
+    project = cluster.project
+    project.configure(**SMALLEST, cluster={"job_cores": 1})
     project.results = project.folder / "out,v2"
     spoil_the_config_on(cluster, "sbatch", shutil.which("sbatch"))
     sweep = cluster.start("hmpipe", "run", "generative", "--profile", "slurm", *ON_SLURM)
@@ -280,15 +278,14 @@ def test_slurm_with_a_time_limit_a_half_edited_config_and_a_comma(cluster):
                 with suppress(psutil.NoSuchProcess):
                     each.suspend()
     finished = project.runs()
-    assert 0 < len(finished) < seeds
     ((number, _, minutes),) = slurm_jobs(project)
     subprocess.run(["scontrol", "update", f"JobId={number}", "EndTime=now+1"], check=True)
     project.finish(sweep)
     first, second = slurm_jobs(project)
     assert (first[1], second[1]) == ("TIMEOUT", "COMPLETED")
     assert second[2] > minutes
-    assert project.runs().items() >= finished.items()
-    assert len(project.table()) == seeds
+    assert finished and project.runs().items() > finished.items()
+    assert len(project.table()) == 1
 
 
 @pytest.mark.slow

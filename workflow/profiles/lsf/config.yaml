@@ -1,4 +1,4 @@
-# LSF 10.1.0.2 or later. For a queue or a project, copy this folder and add to bsub's options.
+# LSF 10.1. For a queue or a project, copy this folder and add to bsub's options.
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
   {sys.executable:q} -m hmpipe.scheduler $PPID lsf
