@@ -266,7 +266,7 @@ def slurm_jobs(project):
 @pytest.mark.usefixtures("slurm")
 def test_slurm_with_a_time_limit_a_half_edited_config_and_a_comma(cluster):
     project = cluster.project
-    project.configure(**SMALLEST, cluster={"job_cores": 1})
+    project.configure(**SMALLEST | {"seeds": 12}, cluster={"job_cores": 1})
     project.results = project.folder / "out,v2"
     spoil_the_config_on(cluster, "sbatch", shutil.which("sbatch"))
     sweep = cluster.start("hmpipe", "run", "generative", "--profile", "slurm", *ON_SLURM)
@@ -285,7 +285,7 @@ def test_slurm_with_a_time_limit_a_half_edited_config_and_a_comma(cluster):
     assert (first[1], second[1]) == ("TIMEOUT", "COMPLETED")
     assert second[2] > minutes
     assert finished and project.runs().items() > finished.items()
-    assert len(project.table()) == 1
+    assert len(project.table()) == 12
 
 
 @pytest.mark.slow
