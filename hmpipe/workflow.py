@@ -67,11 +67,20 @@ class Invocation:
             self.plan = Plan(load_study([*files, *passed["files"]], overrides))
         except ConfigError as error:
             sys.exit(f"Config error: {error}")
+<<<<<<< ours
         asked = {name if name in TARGETS else "report" for name in named} or {"report"}
         self.targets = [name for name in TARGETS if name in asked]
+=======
+        self._named = named
+>>>>>>> theirs
         self._study = digest(os.path.relpath(self.plan.folder.root, self.plan.store.root))
         self._place = digest(str(self.plan.folder.root.resolve()))
         self.name = f"{self._place}-{uuid.uuid4().hex[:12]}"
+
+    @functools.cached_property
+    def targets(self) -> list[str]:
+        asked = {name if name in ALL_TARGETS else "report" for name in self._named} or {"report"}
+        return [name for name in ALL_TARGETS if name in asked]
 
     @functools.cached_property
     def jobs(self) -> dict[str, Job]:

@@ -3,12 +3,18 @@ import sys
 from hmpipe.plan.targets import TARGETS
 from hmpipe.workflow import JOBS, Invocation, queued_job, receipt, usable_cores
 
+
+def names():
+    """Lazily: Snakemake sets its targets only after it has read this file."""
+    if asked := workflow.dag_settings:
+        yield from (*asked.targets, *asked.forcerun, *asked.until)
+
+
 # The config is read from the user's own text, merged over config/config.yaml and validated here.
 # Snakemake is then made to forget it, or each cluster job would read the files again.
 if workflow.is_main_process:
-    given, asked = workflow.config_settings, workflow.dag_settings
-    names = [*asked.targets, *asked.forcerun, *asked.until] if asked else []
-    INVOCATION = Invocation(given.configfiles, given.config_args or [], names)
+    given = workflow.config_settings
+    INVOCATION = Invocation(given.configfiles, given.config_args or [], names())
     given.configfiles, given.config_args = [], []
 
 
