@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "Run a target (default: everything). Other options go to Snakemake.")
     run.usage = "hmpipe run [TARGET] [OPTIONS]"
     run.add_argument("--cores", "-c", help="default: all, or what the profile says")
-    run.add_argument("--profile", help="slurm, generic, or the folder of a Snakemake profile")
+    run.add_argument("--profile", help="slurm, pbs, sge, lsf, or the folder of a Snakemake profile")
     plan = command(
         "plan", "Show what is cached, what would run, why, and at what cost.", target=True
     )
