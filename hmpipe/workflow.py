@@ -67,20 +67,15 @@ class Invocation:
             self.plan = Plan(load_study([*files, *passed["files"]], overrides))
         except ConfigError as error:
             sys.exit(f"Config error: {error}")
-<<<<<<< ours
-        asked = {name if name in TARGETS else "report" for name in named} or {"report"}
-        self.targets = [name for name in TARGETS if name in asked]
-=======
         self._named = named
->>>>>>> theirs
         self._study = digest(os.path.relpath(self.plan.folder.root, self.plan.store.root))
         self._place = digest(str(self.plan.folder.root.resolve()))
         self.name = f"{self._place}-{uuid.uuid4().hex[:12]}"
 
     @functools.cached_property
     def targets(self) -> list[str]:
-        asked = {name if name in ALL_TARGETS else "report" for name in self._named} or {"report"}
-        return [name for name in ALL_TARGETS if name in asked]
+        asked = {name if name in TARGETS else "report" for name in self._named} or {"report"}
+        return [name for name in TARGETS if name in asked]
 
     @functools.cached_property
     def jobs(self) -> dict[str, Job]:
@@ -91,12 +86,14 @@ class Invocation:
 
     def pending(self, target: str) -> list[str]:
         """The receipt of a target's drawing, unless it is current."""
+        if target not in (*self.targets, *self._with_runs):  # A rule of the user's own asks for it.
+            sys.exit(f"hmpipe: name the target {target} on the command line too.")
         return [receipt(self.name, f"draw-{target}")] if f"draw-{target}" in self.jobs else []
 
     def shown(self, target: str) -> list[tuple[str, str]]:
         """The files of a current target for Snakemake's own report, each with its category."""
-        manifest = None if self.pending(target) else last_drawn(self.plan.folder, target)
-        if manifest is None:
+        manifest = last_drawn(self.plan.folder, target)
+        if manifest is None or f"draw-{target}" in self.jobs:
             return []
         names = [n for n in manifest.files if n.endswith((".png", ".html", "scorecard.csv"))]
         own = [(str(self.plan.folder.root / name), target) for name in names]

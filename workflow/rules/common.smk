@@ -16,6 +16,7 @@ if workflow.is_main_process:
     given = workflow.config_settings
     INVOCATION = Invocation(given.configfiles, given.config_args or [], names())
     given.configfiles, given.config_args = [], []
+    logger.addFilter(lambda line: not str(line.msg).startswith(("Select jobs", "Execute ")))
 
 
 def job(kind, wildcards):
