@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup demo test lint benchmark generated lock
+.PHONY: setup demo test test-all lint benchmark generated lock
 
 setup: .venv/installed
 
@@ -22,6 +22,9 @@ demo: setup
 	$(BIN)/snakemake --cores $(CORES) --configfile config/quick.yaml
 
 test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow" $(ARGS)
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev

@@ -1,10 +1,16 @@
+import contextlib
 import functools
+import io
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
+import zipfile
 from pathlib import Path
+from unittest import mock
 
 import hypothesis
 import pandas as pd
@@ -13,10 +19,15 @@ import yaml
 from filelock import FileLock
 
 import hmpipe
+from hmpipe import cli, job
 from hmpipe.config.text import merged
+from hmpipe.execute import batch, workers
+from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.execute.run import quieten_brian, simulate
 from hmpipe.plan.identity import calibration_key
-from hmpipe.store.folder import read_json
+from hmpipe.store.recordings import read_rows
+from hmpipe.store.records import Calibrated
+from hmpipe.workflow import Invocation, receipt
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -35,6 +46,20 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("quick")
 quieten_brian()
+
+
+def wait_for(condition, seconds=LIMIT_S):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def one_by_one(client, store, runs, is_shared):
+    for run in runs:
+        spec = run.series.spec.model_copy(update={"seed": run.seed})
+        rows = {digest: read_rows(store, digest) for digest in spec.recordings}
+        yield run, workers.task(spec, run.calibration, rows, run.folder.key, fingerprint())
 
 
 class Project:
@@ -92,6 +117,42 @@ class Project:
     def hmpipe(self, *arguments, fails=False):
         return self.finish(self.start("hmpipe", *arguments), fails)
 
+    def command(self, *arguments):
+        """An ``hmpipe`` command in this process. An error is a SystemExit."""
+        output, words = io.StringIO(), ["hmpipe", *map(str, arguments)]
+        with contextlib.chdir(self.folder), contextlib.redirect_stdout(output):  # noqa: SIM117
+            with mock.patch.object(sys, "argv", words):
+                cli.main()
+        return output.getvalue()
+
+    def plan(self, target="generative"):
+        return json.loads(self.command("plan", target, "--json"))
+
+    def sweep(self, *targets, config="config.yaml"):
+        """The same jobs in this process, which spares a test the start of Snakemake and Dask."""
+        with (
+            contextlib.chdir(self.folder),
+            mock.patch.multiple(batch, connect=mock.MagicMock(), dispatch=one_by_one),
+        ):
+            invocation = Invocation([Path(config)], [], targets or ["generative"])
+            invocation.start()
+            try:
+                for name in invocation.jobs:
+                    job.RULES[name.partition("-")[0]](Path(receipt(invocation.name, name)), 1)
+                invocation.finish()
+            finally:
+                invocation._lock.release()
+        return list(invocation.jobs)
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder)
+        copy = Project(folder)
+        shutil.copy(self.folder / "config.yaml", folder)
+        return copy
+
+    def tables(self):
+        return {path.name: path.read_text() for path in self.results.glob("tables/*.csv")}
+
     def runs(self):
         """Each stored run, with a mark that changes if it is written again."""
         return {
@@ -124,12 +185,28 @@ def project(tmp_path, calibrations):
     return Project(tmp_path / "my project", calibrations)
 
 
+@pytest.fixture
+def light(tmp_path):
+    """A project of the computational model, which needs no calibration."""
+    project = Project(tmp_path / "light")
+    project.configure = functools.partial(project.configure, rules=["computational"])
+    project.configure()
+    return project
+
+
+def unpack(archive, folder):
+    project = Project(folder)
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(folder)
+    return project
+
+
 @pytest.fixture(scope="session")
 def calibration_of(calibrations):
     @functools.cache
     def find(microcircuit):
-        stored = read_json(calibrations / f"{calibration_key(microcircuit)}.0.json")
-        return stored and stored["values"]
+        stored = Calibrated.read(calibrations / f"{calibration_key(microcircuit)}.json")
+        return stored and stored.values
 
     return find
 

@@ -10,11 +10,11 @@ from scipy.stats import norm
 
 from hmpipe.analysis import metrics
 from hmpipe.analysis.tables import pooled
-from hmpipe.scorecard.verdicts import mean_of, share_of
 from hmpipe.config.builtin import DATASETS
 from hmpipe.config.data import Line, Mixture
 from hmpipe.datasets.bins import histogram, mixture_probabilities
 from hmpipe.datasets.sampling import on_line, sampler
+from hmpipe.scorecard.verdicts import best_of, mean_of, share_of
 
 SEEDS = st.integers(0, 2**32)
 POSITIONS = (2 * np.arange(20_000) + 1) / 20_000 - 1
@@ -127,9 +127,9 @@ def test_verdicts():
         "undecided",
         "not reproduced",
     ]
-    assert (
-        mean_of(pd.Series([1.0])).verdict(0, 2) == mean_of(pd.Series()).verdict(0, 2) == "undecided"
-    )
+    assert mean_of(pd.Series([1.0])).verdict(0, 2) == "undecided"
+    assert mean_of(pd.Series()).verdict(0, 2) == "not run"
+    assert np.isnan(best_of(pd.Series([1.0, 1.1, 1.2])).ci_low)
     assert share_of(pd.Series([False] * 50)).ci_high == pytest.approx(1 - 0.025 ** (1 / 50))
 
 

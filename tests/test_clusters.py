@@ -8,9 +8,8 @@ import tempfile
 import psutil
 import pytest
 import yaml
-from conftest import BIN, ROOT, Project
+from conftest import BIN, ROOT, Project, wait_for
 from distributed import Client, LocalCluster
-from test_faults import wait_for
 
 # Enough work for a job to ask for two cores.
 GRID = {"seeds": 6, "training": {"duration_s": 5000}}

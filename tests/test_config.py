@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmpipe.config.base import ConfigError
-from hmpipe.config.root import Config
+from hmpipe.config.text import read_overrides
+from hmpipe.execute.jobs import SimulationJob, plan_jobs
+from hmpipe.experiments.catalogue import Config, load_study
+from hmpipe.plan.identity import series_key
 from hmpipe.plan.plan import Plan
-from hmpipe.experiments.catalogue import load_study
 
 MIXTURE = """datasets: [own]
 dataset_definitions: {{own: {{mixture: [{{mean_hz: {}, sd_hz: [3, 3], correlation: {}}}]}}}}"""
@@ -18,7 +20,7 @@ dataset_definitions: {{own: {{mixture: [{{mean_hz: {}, sd_hz: [3, 3], correlatio
 def runs(config=None, files=(), target=None):
     plan = Plan(load_study(files, config))
     return {
-        (s.key, seed)
+        (series_key(s.spec), seed)
         for name, listed in plan.series.items()
         if target in (None, name)
         for s in listed
@@ -35,13 +37,18 @@ def runs(config=None, files=(), target=None):
         ("datasets: [a, z]", ["datasets", "'z'", "choose from"]),
         ("rules: [BCM]", ["rules", "did you mean 'bcm'"]),
         ("engine: fast", ["engine", "'fast'", "cpp_standalone"]),
-        ("seeds: 0", ["seeds: 0", "greater"]),
-        ("seeds: true", ["seeds", "number"]),
+        ("seeds: 0", ["seeds: '0'", "greater"]),
+        ("seeds: true", ["seeds", "'true'"]),
+        ("seeds: 1:10", ["seeds", "'1:10'"]),
+        ("experiments: {reward: {ratios: [2]}}", ["experiments.reward", "add 1"]),
+        ("experiments: {ablation: {circuit: best}}", ["experiments.ablation", "'best'"]),
+        ("experiments: {sample_duration: {datasets: [z]}}", ["sample_duration.datasets", "'z'"]),
+        ("sweeps: {s: {experiment: decode, vary: {seeds: 1}}}", ["sweeps.s", "'decoding'"]),
         ("seeds: [1, -2]", ["seeds.1", "-2"]),
         ("seeds: [1, 1]", ["seeds", "twice"]),
         ("seeds: 99999", ["seeds", "limit"]),
-        ("tau2_ms: 0", ["tau2_ms: 0", "greater than 0"]),
-        ("tau2_ms: .nan", ["tau2_ms", "finite"]),
+        ("tau2_ms: 0", ["tau2_ms: '0'", "greater than 0"]),
+        ("tau2_ms: nan", ["tau2_ms", "finite"]),
         ("tau2_sweep_ms: [5, -1]", ["tau2_sweep_ms.1", "-1"]),
         ("training: {sample_ms: 100.2}", ["training.sample_ms", "100.2", "multiple"]),
         (MIXTURE.format("[30, 30]", 1), ["own.mixture.0.correlation", "less than 1"]),
@@ -128,11 +135,30 @@ def test_tau2_and_the_engine_leave_other_rules_alone():
     )
 
 
-def test_each_run_is_in_one_cell_and_shared_runs_are_shared():
-    plan = Plan(load_study([], {"cluster": {"job_core_minutes": 3}}))
-    packed = [
-        (s.key, seed) for cell in plan.cells.values() for s in cell.series for seed in s.seeds
-    ]
+def test_each_run_is_in_one_job_and_shared_runs_are_shared(tmp_path):
+    config = {"cluster": {"job_core_minutes": 3}, "results_dir": str(tmp_path)}
+    jobs = plan_jobs(Plan(load_study([], config)), ["report", "ablation"]).values()
+    work = [series for job in jobs if isinstance(job, SimulationJob) for series in job.series]
+    packed = [(series_key(series.spec), seed) for series in work for seed in series.seeds]
     assert len(packed) == len(set(packed))
     assert set(packed) == runs()
-    assert len(runs(target="generative") & runs(target="tau2")) == 9 * 50
+    assert len(runs(target="generative") & runs(target="tau2")) == (9 + 2) * 50  # 2 are untrained
+
+
+def test_what_was_typed_is_what_counts(tmp_path):
+    (tmp_path / "typed.yaml").write_text(
+        "seeds: [005, 010, 020]\ntraining: {duration_s: 050}\ndatasets: [2024_03_15, 012, no, 1.10]\n"
+        "dataset_definitions:\n  2024_03_15: &one {mixture: [{mean_hz: [30, 30], sd_hz: [3, 3]}]}\n"
+        "  012: *one\n  no: *one\n  1.10: *one\n"
+    )
+    overrides = read_overrides(["results_dir=1e3", "cluster={scheduler: null}"])
+    config = load_study([tmp_path / "typed.yaml"], overrides).config
+    assert (config.seeds, config.training.duration_s) == ((5, 10, 20), 50)
+    assert config.datasets == ("012", "1.10", "2024_03_15", "no")
+    assert (config.results_dir, config.cluster.scheduler) == ("1e3", None)
+
+
+def test_labels_give_the_tau2_that_ran():
+    plan = Plan(load_study([], {"circuits": "improved", "rules": "stdpi"}))
+    trained = [series for series in plan.series["generative"] if series.role == "generative"]
+    assert {(s.labels["tau2_ms"], s.spec.model.tau2_ms) for s in trained} == {(80, 80)}

@@ -6,20 +6,20 @@ import random
 import resource
 import shlex
 import signal
+import threading
 import time
+from unittest import mock
 
 import psutil
 import pytest
-from conftest import LIMIT_S, Project
+from conftest import Project, wait_for
+from filelock import SoftFileLock
+
+import hmpipe
+from hmpipe.store import lock
+from hmpipe.store.health import flags
 
 MANY = {"seeds": 30, "training": {"duration_s": 1000}}
-
-
-def wait_for(condition, seconds=LIMIT_S):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_alive(process):
@@ -39,6 +39,7 @@ def undisturbed(tmp_path, calibrations, **config):
     return project.arrays()
 
 
+@pytest.mark.slow
 def test_twenty_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
     config, chance, finished = MANY | {"seeds": 50}, random.Random(0), {}
     project.configure(**config)
@@ -63,6 +64,7 @@ def test_twenty_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
     assert project.arrays().equals(undisturbed(tmp_path, calibrations, **config))
 
 
+@pytest.mark.slow
 def test_a_dead_worker_and_a_second_sweep_change_nothing(project, tmp_path, calibrations):
     project.configure(**MANY)
     sweep = project.start(*project.snakemake_command())
@@ -73,38 +75,133 @@ def test_a_dead_worker_and_a_second_sweep_change_nothing(project, tmp_path, cali
     assert workers
     workers[0].kill()
     expected = undisturbed(tmp_path, calibrations, **MANY)
-    assert "remaining" in project.finish(sweep)
+    project.finish(sweep)
     project.finish(twin)
     assert project.arrays().equals(expected)
 
 
-def test_a_failing_run_is_named_and_stops_no_other(project):
-    project.configure(
-        rules=["computational"], sweeps={"eta": {"vary": {"computational.eta": [1e-7, 1e100]}}}
-    )
-    output = project.snakemake("sweeps", fails=True)
+@pytest.mark.slow
+def test_a_kill_at_each_boundary_between_jobs_ends_in_the_tables_of_a_calm_run(project, tmp_path):
+    project.sweep("generative", "decoding")  # Another config's figures are on show.
+    changed = {"circuit_definitions": {"paper": {"idle_hz": 39}}}
+    project.configure(**changed, cluster={"job_core_minutes": 0.003})
+    killed_after = []
+    while True:
+        earlier = set(project.folder.glob(".snakemake/hmpipe/*/*.done"))
+        sweep = project.start(*project.snakemake_command("generative", "decoding", cores=1))
+
+        def landed():
+            return set(project.folder.glob(".snakemake/hmpipe/*/*.done")) - earlier  # noqa: B023
+
+        wait_for(lambda: sweep.poll() is not None or landed())  # noqa: B023
+        if sweep.poll() is not None:
+            break
+        killed_after += [path.stem.partition("-")[0] for path in landed()]
+        others = family(sweep)
+        sweep.kill()
+        project.finish(sweep, fails=True)
+        wait_for(lambda: not any(map(is_alive, others)), 20)  # noqa: B023
+    assert "done" in project.finish(sweep)
+    assert killed_after.count("calibrate") == 1
+    assert min(killed_after.count("simulate"), killed_after.count("draw")) >= 2
+    calm = Project(tmp_path / "calm", project.results / "calibrations")
+    calm.configure(**changed)
+    calm.sweep("generative", "decoding")
+    assert project.tables() == calm.tables()
+
+
+def test_a_failing_point_is_named_and_shown_as_a_gap(light):
+    light.configure(sweeps={"eta": {"vary": {"computational.eta": [1e-7, 1e100]}}})
+    output = light.snakemake("sweeps", fails=True)
     assert "Traceback" not in output
-    assert len(project.runs()) == 2
     assert "seed 1: FloatingPointError" in output
-    assert "2 failed" in project.hmpipe("status")
+    table = light.table("sweeps_runs")
+    assert table.value.notna().tolist() == [True, True, False, False]
+    assert table["flags"].tolist()[2:] == ["failed", "failed"]
+    assert light.table("sweep_eta").query("panel == 'failed'").n.tolist() == [2]
+    assert (light.results / "figures/sweep_eta.png").exists()
+    assert "2 failed" in light.command("status")
     command = shlex.split(output.split("Replay it with: ")[1].splitlines()[0])
-    assert "finite" in project.hmpipe(*command[1:], fails=True)
+    with pytest.raises(SystemExit, match="finite"):
+        light.command(*command[1:])
 
 
-def test_damaged_runs_are_noticed_and_redone(project):
-    project.configure(seeds=3)
-    project.snakemake()
-    expected, before = project.arrays(), project.runs()
-    deleted, truncated, corrupted = (project.results / path for path in sorted(before)[:3])
-    deleted.unlink()
-    truncated.write_bytes(truncated.read_bytes()[:-100])
-    corrupted.write_bytes(bytes(200) + corrupted.read_bytes()[200:])
-    assert "the stored file is damaged" in project.hmpipe("plan", "generative")
-    project.snakemake()
-    assert len(project.runs().items() - before.items()) == 3
-    assert project.arrays().equals(expected)
+def test_a_run_that_diverges_or_unlearns_is_flagged(light):
+    light.configure(computational={"eta": 5e-5, "phases": 250_000}, seeds=10)
+    with contextlib.suppress(SystemExit, RuntimeError):  # Some overflow, and so fail outright.
+        light.sweep("decoding")
+    stored = [hmpipe.open_run(light.results / path) for path in light.runs()]
+    wild = [run for run in stored if abs(run.hidden_hz).max() > 1e4]
+    assert wild
+    assert light.command("status", "decoding").count("diverged") >= len(wild)
+    assert flags({"gain_over_untrained": -0.01}) == "worse than untrained"
+    assert flags({"gain_over_untrained": 0.01, "largest_output_hz": 90}) == ""
 
 
+def test_negative_rates_are_counted_and_flagged(light):
+    low = {"mixture": [{"mean_hz": [3, 3], "sd_hz": [2, 2]}]}
+    light.configure(datasets="low", dataset_definitions={"low": low}, computational={"phases": 1e5})
+    light.sweep()
+    table, samples_hz = light.table(), light.arrays().samples_hz
+    assert table.share_negative.mean() == pytest.approx(float((samples_hz < 0).mean()))
+    assert table["flags"].str.contains("negative rates").all()
+    assert table[["matches_data", "matches_others"]].isna().all(axis=None)  # It has no rival.
+
+
+def test_a_drawing_that_fails_leaves_the_last_one_and_dates_do_not_count(light):
+    light.sweep()
+    before = light.tables()
+    for path in light.results.rglob("*"):
+        os.utime(path, (time.time() + 300,) * 2)
+    light.configure(analysis={"bins": 10})
+    with (
+        mock.patch("hmpipe.report.draw._saved", side_effect=MemoryError),
+        pytest.raises(MemoryError),
+    ):
+        light.sweep()
+    assert light.tables() == before
+    light.snakemake()
+    assert light.tables().keys() == before.keys()
+    assert light.tables() != before
+
+
+def test_a_job_that_does_nothing_cannot_end_in_success(light):
+    light.sweep()
+    light.configure(seeds=3)
+    idle = mock.patch.dict("hmpipe.job.RULES", draw=lambda receipt, cores: None)
+    with idle, pytest.raises(SystemExit, match="not complete: generative"):
+        light.sweep()
+
+
+def test_a_lock_without_flock_names_its_holder_and_the_remedy(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(lock, "FileLock", SoftFileLock)
+    held = lock.hold(tmp_path / ".lock")
+    waiter = threading.Thread(target=lock.hold, args=[tmp_path / ".lock"], daemon=True)
+    waiter.start()
+    said = []
+    wait_for(lambda: said.append(capsys.readouterr().err) or "delete" in "".join(said), 20)
+    assert f"process {os.getpid()} on" in "".join(said)
+    (tmp_path / ".lock").unlink()
+    waiter.join(20)
+    assert not waiter.is_alive()
+    held.release()
+
+
+def test_status_and_plan_write_nothing(light):
+    light.sweep()
+    for path in light.results.glob(".lock*"):
+        path.unlink()
+
+    def marks():
+        return {path: path.stat().st_mtime_ns for path in light.folder.rglob("*")}
+
+    before = marks()
+    assert "100%" in light.command("status", "generative")
+    light.plan()
+    assert marks() == before
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit to refuse writes")
 def test_a_disk_that_fills_up_loses_only_what_is_in_flight(project):
     project.configure(**MANY)

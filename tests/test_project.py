@@ -2,27 +2,33 @@
 
 import ast
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 from conftest import ROOT, Project
+from test_upgrades import Installation
 
 # What each room may import from the rest of hmpipe.
 MAY_IMPORT = {
     "paths": "",
+    "labels": "",
+    "scheduler": "",
     "device": "",
     "config": "paths",
     "engines": "device",
     "datasets": "config",
     "store": "config",
     "model": "config datasets engines",
-    "experiments": "config datasets engines model",
-    "grid": "paths config datasets store",
-    "analysis": "config datasets store",
-    "figures": "datasets",
-    "execute": "config datasets engines experiments grid model store",
-    "report": "analysis execute figures store",
+    "grid": "config datasets model store",
+    "analysis": "config store",
+    "figures": "datasets store",
+    "experiments": "analysis config datasets engines figures grid model store",
+    "scorecard": "analysis config experiments",
+    "plan": "config experiments grid labels paths store",
+    "execute": "config datasets engines experiments grid model plan store",
+    "report": "experiments figures labels plan scorecard store",
 }
 DOORS = {"__init__", "api", "cli", "job", "workflow"}
 
@@ -57,6 +63,7 @@ def test_generated_files_are_current():
     subprocess.run([sys.executable, ROOT / "scripts/generate_reference.py", "--check"], check=True)
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(tmp_path, calibrations):
     project = Project(tmp_path)
     project.hmpipe("init", "study")
@@ -81,4 +88,20 @@ def test_init_overwrites_nothing_and_its_comments_are_valid(tmp_path):
     assert len(examples) == 5
     for example in examples:
         (tmp_path / "new/try.yaml").write_text(re.sub(r"(?m)^# ", "", example))
-        assert "to run" in project.hmpipe("plan", "--configfile", "new/try.yaml")
+        assert "to run" in project.command("plan", "--configfile", "new/try.yaml")
+
+
+@pytest.mark.slow
+def test_an_experiment_is_one_package_and_one_line(light, tmp_path):
+    copy = Installation(light, tmp_path / "code")
+    new = shutil.copytree(copy.package / "experiments/sleep", copy.package / "experiments/nap")
+    for path in new.glob("*.py"):
+        text = path.read_text().replace("experiments.sleep", "experiments.nap")
+        path.write_text(text.replace('"sleep"', '"nap"').replace("fig13d_sleep", "nap"))
+    copy.edit("experiments/catalogue.py", "    sleep,\n", "    sleep,\n    nap,\n")
+    copy.edit("experiments/catalogue.py", "LISTED = (", "LISTED = (nap.EXPERIMENT,")
+    swept = {"experiment": "nap", "vary": {"experiments.nap.extra_sleep": [0.1, 0.2]}}
+    light.configure(experiments={"nap": {"checkpoints": [0, 1]}}, sweeps={"naps": swept})
+    light.snakemake("nap", "sweeps")
+    assert set(light.table("nap_runs").checkpoint) == {0, 1}
+    assert {path.stem for path in light.results.glob("figures/*")} == {"nap_paper", "sweep_naps"}

@@ -8,8 +8,9 @@ import pytest
 from conftest import Project
 
 import hmpipe
-from hmpipe.experiments.reward.figures import reward
-from hmpipe.plan.targets import TARGETS
+from hmpipe.experiments.catalogue import EXPERIMENTS
+from hmpipe.experiments.reward.figures import plot
+from hmpipe.experiments.reward.tables import Choices
 
 pytestmark = pytest.mark.xdist_group("whole")
 SILENT = {
@@ -60,14 +61,21 @@ def test_every_figure_has_its_pdf_and_its_table(whole):
 
 
 def test_pooled_thresholds_have_a_marker_of_their_own_and_a_caption(whole):
-    table = whole.table("fig14_reward_paper")
-    pooled = pd.DataFrame({"panel": "D bcm", "series": "pooled", "x": [1, 4], "y": [0, -0.4]})
-    drawing, caption = reward(pd.concat([table, pooled]))
+    panels = dict(list(whole.table("fig14_reward_paper").groupby("panel")))
+    tables = Choices(*(panels.get(name, panels["line"][:0]) for name in Choices._fields))
+    pooled = pd.DataFrame({"rule": "bcm", "series": "pooled", "x": [1, 4], "y": [0, -0.4]})
+    drawing, caption = plot(tables._replace(thresholds=pd.concat([tables.thresholds, pooled])))
     lines = [line for ax in drawing.axes for line in ax.lines]
     (own,) = (line for line in lines if line.get_label() == "pooled")
     assert [line.get_marker() for line in lines].count(own.get_marker()) == 1
     assert "Diamonds" in caption
-    assert "Diamonds" not in reward(table)[1]
+    assert "Diamonds" not in plot(tables)[1]
+
+
+def test_error_bars_say_what_they_are(whole):
+    tables = [pd.read_csv(path) for path in whole.results.glob("tables/*.csv")]
+    spreads = pd.concat(table.dropna(subset="low").spread for table in tables if "low" in table)
+    assert set(spreads) == {"SD", "SEM", "95% interval"}
 
 
 def test_the_scorecard_has_every_number_and_claim(whole):
@@ -96,15 +104,16 @@ def test_the_report_is_one_file_and_shows_flagged_runs(whole):
     assert page.count("<figure>") == len(re.findall(r"<figcaption>.*n = \d", page)) == 17
     assert page.index('id="scorecard"') < page.index("<figure>")
     assert "silent pool" in page
-    assert "silent pool" in whole.hmpipe("status")
+    assert "silent pool" in whole.command("status")
     silent = whole.table("sweeps_runs").query("sweep == 'silent'")
-    assert (silent["flags"] == "silent pool").tolist() == (
-        silent["circuit.prior_scale"] < 0.5
-    ).tolist()
+    assert (
+        silent["flags"].fillna("").str.contains("silent pool").tolist()
+        == (silent["circuit.prior_scale"] < 0.5).tolist()
+    )
 
 
 def test_snakemakes_own_report(whole):
-    whole.snakemake("all", "--report", "own.zip")
+    whole.hmpipe("run", "--report", "own.zip")
     with zipfile.ZipFile(whole.folder / "own.zip") as archive:
         assert any(name.endswith("fig14_reward_paper.png") for name in archive.namelist())
 
@@ -124,7 +133,7 @@ def test_open_runs_is_labelled_and_python_gives_the_pipelines_arrays(whole, run)
     )
 
 
-@pytest.mark.parametrize("target", sorted(TARGETS.keys() - {"sweeps"}))
+@pytest.mark.parametrize("target", sorted(EXPERIMENTS.keys() - {"sweeps"}))
 def test_every_target_opens(whole, target):
     assert hmpipe.open_runs(whole.results, target).cpu_seconds.sum() > 0
 
@@ -137,10 +146,13 @@ def test_inspect_replays_exactly(whole):
     assert (whole.folder / "in.png").stat().st_size > 50_000
 
 
-def test_a_partial_config_leaves_rows_undecided(tmp_path):
-    project = Project(tmp_path)
-    project.configure(rules=["computational"], seeds=1, experiments={"reward": {"ratios": [1]}})
-    project.snakemake("report")
-    table = pd.read_csv(project.results / "tables/scorecard.csv")
-    assert set(table.verdict) == {"undecided"}
-    assert "not run" in set(table.test)
+def test_a_partial_config_leaves_rows_not_run_and_no_stale_report_stays(light):
+    light.configure(seeds=1, experiments={"reward": {"ratios": [1]}})
+    light.sweep("report")
+    table = light.table("scorecard")
+    assert set(table.verdict[table.n == 0]) == {"not run"}
+    assert set(table.verdict[table.n > 0]) == {"undecided"}
+    light.configure(seeds=2)
+    light.sweep("generative")
+    assert not (light.results / "report.html").exists()
+    assert "scorecard.csv" not in light.tables()
