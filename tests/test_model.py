@@ -267,8 +267,8 @@ def test_files_are_checked_in_brian2s_words_without_importing_it(tmp_path):
         rule="bcm", dataset="a", config=edited(tmp_path, "adapting_lif", "-a/tau_a : volt", fuller)
     )
     plan = (
-        "import sys; from hmpipe.grid import cost, series, study;"
-        "[cost.cost(s.spec) for s in series.generative(study.load_study())];"
+        "import sys; from hmpipe.experiments import catalogue, generative;"
+        "[catalogue.cost(s.spec) for s in generative.series(catalogue.load_study())];"
         "assert not {'brian2', 'numba', 'xarray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", plan], check=True)
