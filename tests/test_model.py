@@ -113,7 +113,7 @@ def test_published_values():
         == pytest.approx(3 * bcm.prior_scale)
         == pytest.approx(3 * exact.prior_scale)
     )
-    assert (bcm.training.samples, bcm.protocol["test_samples"], exact.model.phases) == (
+    assert (bcm.training.samples, bcm.protocol.test_samples, exact.model.phases) == (
         10_000,
         2000,
         250_000,
