@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import suggestion
 from hmpipe.config.spec import RunSpec
-from hmpipe.datasets.files import Recording
+from hmpipe.datasets.recording import Recording
 from hmpipe.experiments.catalogue import EXPERIMENTS, load_study
 from hmpipe.grid.study import Study
 from hmpipe.labels import NAMING
@@ -33,7 +33,7 @@ class Spec(RunSpec):
 
     @property
     def rows(self) -> dict[str, np.ndarray]:
-        return {recording.digest: recording.training for recording in self.files}
+        return {recording.digest: recording.training_hz for recording in self.files}
 
 
 def open_run(path: str | Path) -> xr.Dataset:

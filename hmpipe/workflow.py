@@ -29,7 +29,7 @@ from hmpipe.report.status import failures, listed
 from hmpipe.store.files import StoreError, digest
 from hmpipe.store.lock import LOCK, hold
 from hmpipe.store.manifest import last_drawn
-from hmpipe.store.recordings import write_rows
+from hmpipe.store.recordings import write_recording
 
 JOBS = Path(".snakemake/hmpipe")  # No user's path goes into a wildcard or a cluster's command.
 
@@ -109,8 +109,8 @@ class Invocation:
             self._lock = hold(plan.folder.root / LOCK)
             # Until they are drawn, nothing else would keep these runs from ``hmpipe gc``.
             plan.claim(self._with_runs).write(plan.store.claim(f"started-{self._study}"))
-            for name, recording in plan.study.recordings.items():
-                write_rows(plan.store, name, recording.training, recording.held_out)
+            for recording in plan.study.recordings.values():
+                write_recording(plan.store, recording)
             for earlier in set(JOBS.glob(f"{self._place}-*")) - {folder}:
                 shutil.rmtree(earlier, ignore_errors=True)
             for name, job in self.jobs.items():

@@ -1,4 +1,4 @@
-"""Parameters of the spiking circuit, of the computational model and of training."""
+"""Parameters of the spiking circuit and of its training."""
 
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
 
@@ -9,8 +9,8 @@ class ConnectionProbability(Frozen):
 
 
 class Units(Frozen):
-    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=32)
-    hidden: Whole = parameter(2, "published", "Units in the hidden layer, x", ge=2, le=32)
+    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=128)
+    hidden: Whole = parameter(2, "published", "Units in the hidden layer, x", ge=2, le=128)
 
 
 class Anatomy(Frozen):
@@ -109,20 +109,6 @@ class Circuit(Anatomy):
     mechanism_strengths: MechanismStrengths = MechanismStrengths()
     pooled_networks: Whole = parameter(
         1, "assumed", "Networks whose hidden rates are averaged for a pooled decision", ge=1
-    )
-
-
-class Computational(Frozen):
-    phases: Whole = parameter(
-        250_000, "published", "Wake and sleep phases, of one sample each", ge=2, le=10**9
-    )
-    eta: Real = parameter(1e-7, "assumed", "Learning rate, in Hz⁻³", ge=0)
-    first_weights: FirstWeights = FirstWeights(same_index=0.25, other_index=0.1, bias_hz=20)
-    noise_hz: Real = parameter(
-        3.5,
-        "assumed",
-        "SD of the sensory units' noise; the hidden units' scales with the prior",
-        gt=0,
     )
 
 

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hmpipe.config import builtin
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
-from hmpipe.config.circuit import Circuit, Computational, Training
+from hmpipe.config.circuit import Circuit, Training
+from hmpipe.config.computational import ComputationalChoices
 from hmpipe.config.data import Dataset, Source
 from hmpipe.config.protocol import Names, Positives, as_list, selection
 from hmpipe.config.spec import Engine
@@ -74,7 +75,7 @@ class Config(Frozen):
     tau2_sweep_ms: Positives = parameter([1, 5, 10, 15, 20, 25, 30], "derived", "τ2 in Figure 12")
     dt_ms: Real = parameter(0.5, "assumed", "Time step", ge=0.001, le=1)
     training: Training = Training()
-    computational: Computational = Computational()
+    computational: ComputationalChoices = ComputationalChoices()
     experiments: Frozen = Frozen()  # The catalogue of experiments gives each a block here.
     circuit_definitions: dict[Name, Circuit] = setting({}, "Circuits, by name")
     dataset_definitions: dict[Name, Dataset] = setting({}, "Your own datasets, by name")

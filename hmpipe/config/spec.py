@@ -3,7 +3,8 @@
 from typing import Literal
 
 from hmpipe.config.base import Frozen
-from hmpipe.config.circuit import Anatomy, Computational, FirstWeights, Training, Units
+from hmpipe.config.circuit import Anatomy, FirstWeights, Training, Units
+from hmpipe.config.computational import Computational, PrivateNoise
 from hmpipe.config.data import Distribution, Recorded
 from hmpipe.config.equations import Neuron, Rule
 from hmpipe.config.protocol import AnyProtocol, Protocol
@@ -55,6 +56,7 @@ class ComputationalModel(Computational):
     units: Units
     theta_hz: float
     bias_pool_hz: float
+    private_noise: PrivateNoise | None = None
 
 
 class Task(Frozen):

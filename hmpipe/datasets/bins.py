@@ -6,13 +6,20 @@ import numpy as np
 from scipy.special import ndtr
 
 from hmpipe.config.data import MAX_HZ, Mixture
+from hmpipe.datasets.sampling import within_range
 
 NODES = 32  # of the quadrature, in each bin
+TRIES = 4000  # by which the mass of more than two units is estimated
+
+
+def bin_index(samples_hz: np.ndarray, bins: int, top_hz: float = MAX_HZ) -> np.ndarray:
+    """Strays go to the edge bins."""
+    return np.clip(np.floor(samples_hz * (bins / top_hz)), 0, bins - 1).astype(int)
 
 
 def histogram(samples_hz: np.ndarray, bins: int, top_hz: float = MAX_HZ) -> np.ndarray:
-    """[..., sample, unit] → [..., bin, bin], for the first two units. Strays go to the edge bins."""
-    index = np.clip(np.floor(samples_hz[..., :2] * (bins / top_hz)), 0, bins - 1).astype(int)
+    """[..., sample, unit] → [..., bin, bin], for the first two units."""
+    index = bin_index(samples_hz[..., :2], bins, top_hz)
     flat = (index[..., 0] * bins + index[..., 1]).reshape(-1, samples_hz.shape[-2])
     counts = np.array([np.bincount(row, minlength=bins**2) for row in flat])
     return counts.reshape(*samples_hz.shape[:-2], bins, bins) / samples_hz.shape[-2]
@@ -25,7 +32,7 @@ def _masses(mixture: Mixture, bins: int) -> np.ndarray:
     nodes, weights = np.polynomial.legendre.leggauss(NODES)
     total = np.zeros((bins, bins))
     for component in mixture.mixture:
-        (m0, m1), (s0, s1), rho = component.mean_hz, component.sd_hz, component.correlation
+        (m0, m1), (s0, s1), rho = component.mean_hz, component.sd_hz, component.correlations[0, 1]
         ends = np.clip((edges - m0) / s0, -8, 8)  # so that a narrow component is still resolved
         half = np.diff(ends)[:, None] / 2
         z = ends[:-1, None] + half * (nodes + 1)
@@ -35,7 +42,10 @@ def _masses(mixture: Mixture, bins: int) -> np.ndarray:
     return total / np.sqrt(2 * np.pi) / sum(component.weight for component in mixture.mixture)
 
 
+@functools.cache
 def mass_in_range(mixture: Mixture) -> float:
+    if mixture.units != 2:
+        return len(within_range(mixture, np.random.default_rng(0), TRIES)) / TRIES
     return float(_masses(mixture, 1).sum())
 
 

@@ -1,171 +1,164 @@
-"""Read two columns of rates from a CSV or .npy file. Nothing is guessed, clipped or skipped."""
+"""From a user's file to a recording. What is in doubt is an error, and what is left out is noted."""
 
 import csv
 import functools
-import hashlib
-import itertools
-import re
-from dataclasses import dataclass
+import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
 
 from hmpipe.config.base import ConfigError
-from hmpipe.config.data import MAX_HZ, Source
+from hmpipe.config.data import MAX_HZ, FileSettings
+from hmpipe.datasets.checks import refuse_times_and_labels, refuse_totals, require
+from hmpipe.datasets.recording import MEAN_HZ, SD_HZ, Recording, Scale, fit_scale, held_out_blocks
+from hmpipe.datasets.table import MAX_BYTES, Table, from_matrix, listing, require_few_enough
 
-MAX_BYTES = 250_000_000
 MIN_ROWS = 10
-HEADER_WITHIN = 50  # lines
-DELIMITERS = ";\t,|"
-SUMMARY = re.compile(r"\s*(grand |sub-?)?(totals?|sum|mean|average|median|sd|std)\b", re.IGNORECASE)
+MOST_KEPT = 16_000_000  # numbers, which at 128 neurons is as many rows as a training draws
+ARRAYS = (".npy", ".npz", ".mat")
+FOR_TEXT = {"delimiter", "decimal", "header", "skip_lines"}
+UNUSED = {
+    ".npy": {*FOR_TEXT, "variable"},
+    ".npz": FOR_TEXT,
+    ".mat": FOR_TEXT,
+    ".nwb": {*FOR_TEXT, "variable", "transpose"},
+}
 
 
-@dataclass(frozen=True, eq=False)
-class Recording:
-    training: np.ndarray
-    held_out: np.ndarray
+def _table(path: Path, settings: FileSettings) -> Table:
+    # Imported here, so that a plan that names no file does not wait for pandas.
+    from hmpipe.datasets import arrays, spikes, text
 
-    @functools.cached_property
-    def digest(self) -> str:
-        """Of the numbers, so that saving the file another way costs no simulation."""
-        parts = self.training.tobytes() + b"held out" + self.held_out.tobytes()
-        return hashlib.sha256(parts).hexdigest()[:20]
+    kind, columns = path.suffix.lower(), settings.spike_times
+    for key in settings.model_dump(exclude_defaults=True, include=UNUSED.get(kind, {"variable"})):
+        raise ConfigError(f"is not a kind of file that '{key}' applies to; remove that")
+    if kind != ".nwb" and path.stat().st_size > MAX_BYTES:
+        raise ConfigError(f"is over the limit of {MAX_BYTES // 10**6} MB; use a part of it")
+    if settings.window_ms is None:
+        if kind == ".nwb":
+            raise ConfigError("holds spike times; set the 'window_ms' to count them in")
+        if kind in ARRAYS:
+            return from_matrix(arrays.read_matrix(path, settings.variable), settings)
+        return text.read_text(path, settings)
+    if kind == ".nwb":
+        found = spikes.spikes_in_nwb(path)
+    elif columns is None:
+        raise ConfigError("has 'window_ms', and needs 'spike_times: {unit: NAME, time_s: NAME}'")
+    elif kind in ARRAYS:
+        matrix = arrays.read_matrix(path, settings.variable)
+        found = spikes.spikes_in_matrix(matrix, columns, settings)
+    else:
+        found = spikes.spikes_in_text(path, columns, settings)
+    return spikes.counted(found, settings.window_ms, settings)
+
+
+def _stated_ends(settings: FileSettings) -> tuple[float, float] | None:
+    if settings.rescale == "none":
+        return 0, MAX_HZ
+    return settings.rescale if isinstance(settings.rescale, tuple) else None
+
+
+def _samples(table: Table, settings: FileSettings) -> np.ndarray:
+    """The rows to use, once every row is known to be sound."""
+    values, rows = table.values, len(table.values)
+    lowest, highest = (end.reduce(values, None, initial=0) for end in (np.fmin, np.fmax))
+    if max(-float(lowest), float(highest)) > 1e30:
+        require(table, ~(np.abs(values.astype(np.float32)) > 1e30), "is no count or rate; mend it")
+    if ends := _stated_ends(settings):
+        low, high = np.array(ends, np.float32 if values.dtype == np.float32 else float)
+        remedy = (
+            f"is outside [{low:g}, {high:g}]. Remove 'rescale', to map each neuron, or widen it"
+        )
+        require(table, ~((values < low) | (values > high)), remedy)
+    is_whole = ~np.isnan(values.max(1))
+    if not is_whole.all():
+        if settings.missing == "error":
+            remedy = (
+                "is missing. Set 'missing: drop' to leave out such rows, or 'exclude' the column"
+            )
+            require(table, ~np.isnan(values), remedy)
+        table.notes.append(
+            f"{rows - is_whole.sum():,} of {rows:,} rows left out, for missing values"
+        )
+    if is_whole.sum() < MIN_ROWS:
+        raise ConfigError(f"has {is_whole.sum()} whole rows, and needs at least {MIN_ROWS}")
+    if settings.window_ms is None:
+        refuse_totals(table)
+    kept, most = np.flatnonzero(is_whole), MOST_KEPT // values.shape[1]
+    if len(kept) > most:
+        table.notes.append(f"{most:,} of {len(kept):,} rows used, drawn from the whole file")
+        # At random, since a fixed stride could fall in step with trials.
+        kept = kept[np.sort(np.random.default_rng(0).choice(len(kept), most, replace=False))]
+    return values[kept].astype(np.float32, copy=False) + 0  # which makes −0 and 0 one number
+
+
+def _scale(
+    training: np.ndarray, names: list[str], settings: FileSettings
+) -> tuple[Scale, list[str]]:
+    """With what the plan says of it."""
+    lows, highs = training.min(0), training.max(0)
+    ends = _stated_ends(settings)
+    if settings.rescale == "auto":
+        ends = float(lows.min()), float(highs.max())
+    silent = [name for name, low, high in zip(names, lows, highs, strict=True) if low == high]
+    if len(names) - len(silent) < min(2, len(names)) and not _stated_ends(settings):
+        raise ConfigError(f"needs two neurons that vary, and has one value in {listing(silent)}")
+    scale = fit_scale(training, ends)
+    if ends:
+        notes = [f"{ends[0]:g} to {ends[1]:g} mapped to 0–60 Hz, in every neuron"]
+    else:
+        notes = [f"each neuron mapped to a mean of {MEAN_HZ:g} Hz and an SD of up to {SD_HZ:g} Hz"]
+        margin = scale.per_hz * 1e-3
+        low, high = scale.origin - margin, scale.origin + scale.per_hz * MAX_HZ + margin
+        if clipped := np.count_nonzero((training < low) | (training > high)):
+            notes.append(f"{clipped:,} outlying values clipped to 0–60 Hz, for training only")
+    if silent:
+        notes.append(f"silent, and left out of the scores: {listing(silent)}")
+    return scale, notes
 
 
 @functools.lru_cache(maxsize=16)
-def _read(path: Path, source: Source, splits: bool, version: object) -> Recording:
-    values, lines = (_npy if path.suffix.lower() == ".npy" else _csv)(path, source.columns)
-    if len(values) < MIN_ROWS:
-        raise ConfigError(f"has {len(values)} rows of rates, and needs at least {MIN_ROWS}")
-    _require(np.isfinite(values), values, lines, "is not a number; remove that row")
-    if source.rescale:
-        low, high = (values.min(), values.max()) if source.rescale == "auto" else source.rescale
-        if low == high:
-            raise ConfigError(f"has the one value {low:g} throughout, so it cannot be rescaled")
-        remedy = f"is outside rescale, [{low:g}, {high:g}]; widen that, or use 'rescale: auto'"
-        _require((low <= values) & (values <= high), values, lines, remedy)
-        values = (values - low) / (high - low) * MAX_HZ
-    remedy = "is outside 0–60 Hz; set 'rescale: auto' or 'rescale: [low, high]'"
-    _require((values >= 0) & (values <= MAX_HZ), values, lines, remedy)
-    shuffled = np.random.default_rng(0).permutation(values.astype(np.float32))
-    held = min(max(round(source.held_out * len(values)), 1), len(values) - 1) * splits
-    return Recording(shuffled[held:], shuffled[:held])
+def _read(path: Path, settings: FileSettings, is_prior: bool, version: object) -> Recording:
+    table = _table(path, settings)
+    names, notes = table.names, table.notes
+    require_few_enough(len(names))
+    if len(names) < (1 if is_prior else 2):
+        raise ConfigError(
+            f"has {'one column, ' + listing(names) if names else 'no column'}, and needs at least"
+            " two neurons; check 'columns' and 'delimiter'"
+        )
+    rows, values = len(table.values), _samples(table, settings)
+    del table
+    if settings.window_ms is None and not settings.columns:
+        refuse_times_and_labels(Table(values, names))
+    is_held = np.zeros(len(values), bool)
+    if not is_prior:
+        blocks = held_out_blocks(len(values), settings.held_out)
+        is_held[np.r_[*blocks]] = True
+        where = f"{len(blocks)} blocks" if len(blocks) > 1 else "one block"
+        notes.append(
+            f"{(~is_held).sum():,} rows to train on, and {is_held.sum():,} held out in {where}"
+        )
+    training, means = values[~is_held], values.mean(0, dtype=float)
+    scale, on_scale = _scale(training, names, settings)
+    summary = (
+        f"{rows:,} rows of {len(names)} neurons: {listing(names, 4)}",
+        f"values from {values.min():.4g} to {values.max():.4g},"
+        f" and the neurons' means from {means.min():.3g} to {means.max():.3g}",
+    )
+    return Recording(training, values[is_held], scale, tuple(names), (*summary, *notes, *on_scale))
 
 
-def read_recording(path: Path, source: Source, splits: bool) -> Recording:
-    """A dataset's rows are split for scoring. A prior's are all used."""
+def read_recording(path: Path, settings: FileSettings, is_prior: bool = False) -> Recording:
+    """A dataset's rows are split for scoring. A prior's are all used, and are rates by default."""
+    if settings.rescale is None:
+        settings = settings.model_copy(update={"rescale": "none" if is_prior else "each"})
     try:
         status = path.stat()
-        if status.st_size > MAX_BYTES:
-            raise ConfigError(f"is over the limit of {MAX_BYTES // 10**6} MB; use a part of it")
-        return _read(path, source, splits, (status.st_size, status.st_mtime_ns))
+        with np.errstate(over="ignore", invalid="ignore"):  # Such values get an error of their own.
+            return _read(path, settings, is_prior, (status.st_size, status.st_mtime_ns))
     except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from None
-    except (ValueError, EOFError, csv.Error) as error:
+        raise ConfigError(f"{path}: {error.strerror or error}") from None
+    except (ValueError, EOFError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise ConfigError(f"{path}: {error}") from None
-
-
-def _require(good: np.ndarray, values: np.ndarray, lines: list[int] | None, complaint: str) -> None:
-    if not good.all():
-        row, column = np.argwhere(~good)[0]
-        where = f"line {lines[row]}" if lines else f"row {row}"
-        raise ConfigError(f"{where}: {values[row, column]:g} {complaint}")
-
-
-def _npy(path: Path, columns: tuple[str, str] | None) -> tuple[np.ndarray, None]:
-    with path.open("rb") as file:
-        array = np.lib.format.read_array(file, allow_pickle=False)
-    if array.ndim != 2 or array.dtype.kind not in "fiu":
-        raise ConfigError(
-            f"holds {array.dtype} of shape {array.shape}; save numbers as (rows, columns)"
-        )
-    width = array.shape[1]
-    chosen = columns or (("0", "1") if width == 2 else ("", ""))
-    if not all(name.isdecimal() and int(name) < width for name in chosen):
-        raise ConfigError(f"has shape {array.shape}; set 'columns' to two numbers below {width}")
-    return array[:, [int(name) for name in chosen]].astype(float), None
-
-
-def _is_number(cell: str) -> bool:
-    return (
-        re.fullmatch(r"\s*[-+−]?([\d.,]*\d[.,]?)(e[-+]?\d+)?\s*", cell, re.IGNORECASE) is not None
-    )
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.split()).casefold()
-
-
-def _find_table(
-    head: list[str], columns: tuple[str, str] | None
-) -> tuple[str, int, list[int], int]:
-    """The delimiter, the lines before the data, the two columns' positions, and the row width."""
-    for number, line in enumerate(head):
-        for delimiter in filter(line.__contains__, DELIMITERS):
-            cells = [
-                _plain(c)
-                for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
-            if columns and all(_plain(name) in cells for name in columns):
-                for name in columns:
-                    if cells.count(_plain(name)) > 1:
-                        raise ConfigError(f"has two columns called '{name}'; rename one")
-                return delimiter, number + 1, [cells.index(_plain(n)) for n in columns], len(cells)
-            filled = [k for k, cell in enumerate(cells) if cell]
-            if not columns and any(_is_number(cells[k]) for k in filled):
-                if len(filled) == 2 and all(_is_number(cells[k]) for k in filled):
-                    return delimiter, number, filled, len(cells)
-                if len(filled) > 1:
-                    raise ConfigError(
-                        f"line {number + 1} is not two numbers; name the two 'columns' to use"
-                    )
-    start = "".join(head[:2]).strip()[:80]
-    wanted = (
-        f"no header with the columns {list(columns)}" if columns else "no two columns of numbers"
-    )
-    raise ConfigError(
-        f"has {wanted}. It starts {start!r}. Check 'columns', and save it as CSV UTF-8"
-    )
-
-
-def _csv(path: Path, columns: tuple[str, str] | None) -> tuple[np.ndarray, list[int]]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = list(itertools.islice(file, HEADER_WITHIN))
-        delimiter, skipped, (first, second), width = _find_table(head, columns)
-        body = itertools.chain(head[skipped:], file)
-        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-        cells: list[str] = []
-        lines = []
-        for row in reader:
-            if not "".join(row).strip():
-                continue
-            line = skipped + reader.line_num
-            if len(row) <= max(first, second) or "".join(row[width:]).strip():
-                raise ConfigError(
-                    f"line {line} has {len(row)} cells, not {width}; mend or remove it"
-                )
-            if width > 2 and SUMMARY.match(row[0]):
-                raise ConfigError(f"line {line} is a summary, '{row[0]}', not a sample; remove it")
-            cells += row[first], row[second]
-            lines.append(line)
-    return _numbers(cells, lines, delimiter).reshape(-1, 2), lines
-
-
-def _numbers(cells: list[str], lines: list[int], delimiter: str) -> np.ndarray:
-    commas = [k for k, cell in enumerate(cells) if "," in cell]
-    if commas:
-        thousands = all(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", cells[k]) for k in commas)
-        if any("." in cell for cell in cells) or (thousands and delimiter != ";"):
-            raise ConfigError(
-                f"line {lines[commas[0] // 2]}: the comma in {cells[commas[0]]!r} may mark decimals or"
-                " thousands; save the numbers with one decimal mark and no grouping"
-            )
-    values = np.empty(len(cells))
-    for k, cell in enumerate(cells):
-        try:
-            values[k] = float(cell.replace(",", ".").replace("−", "-"))
-        except ValueError:
-            raise ConfigError(
-                f"line {lines[k // 2]}: {cell!r} is not a number; mend or remove that row"
-            ) from None
-    return values

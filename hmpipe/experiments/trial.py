@@ -62,8 +62,10 @@ class Trial:
         # Imported here, so that the code of each kind of machine is no part of the other's runs.
         if isinstance(model, ComputationalModel):
             from hmpipe.model.computational import ComputationalMachine
+            from hmpipe.model.private_noise import PrivateNoiseMachine
 
-            return ComputationalMachine(model, sources, noise)
+            kind = PrivateNoiseMachine if model.private_noise else ComputationalMachine
+            return kind(model, sources, noise)
         from hmpipe.model.circuit import Calibration
         from hmpipe.model.spiking import SpikingMachine
 

@@ -39,7 +39,7 @@ def untrained(series: Series, prior: Distribution | None) -> Series:
     spec, model = series.spec, series.spec.model
     changes: dict[str, Any] = {"data": None, "prior": prior}
     if isinstance(model, ComputationalModel):
-        changes["model"] = model.model_copy(update={"eta": 0.0, "phases": 2})
+        changes["model"] = model.model_copy(update={"eta": 0.0, "phases": 2, "private_noise": None})
     else:
         changes["model"] = model.model_copy(update={"eta": (0.0, 0.0), "tau2_ms": None})
         assert spec.training is not None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hmpipe.config import builtin
-from hmpipe.config.base import ConfigError
+from hmpipe.config.base import ConfigError, within
 from hmpipe.config.circuit import Anatomy, Circuit
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
 from hmpipe.config.equations import Neuron, Rule, RuleFile
@@ -17,7 +17,8 @@ from hmpipe.config.spec import ComputationalModel, Homeostasis, Microcircuit, Sp
 from hmpipe.config.text import Tree, merged, nested, read_yaml
 from hmpipe.config.vocabulary import WordError, check_neuron, check_rule
 from hmpipe.datasets.bins import mass_in_range
-from hmpipe.datasets.files import Recording, read_recording
+from hmpipe.datasets.files import read_recording
+from hmpipe.datasets.recording import Recording
 
 Equations = TypeVar("Equations", Neuron, RuleFile)
 LEAST_MASS = 0.05
@@ -30,6 +31,7 @@ class Study:
     raw: Tree
     folders: Sequence[Path] = ()  # of the config files
     recordings: dict[str, Recording] = field(default_factory=dict)  # read so far, by digest
+    files_read: dict[tuple[str, Source], Recording] = field(default_factory=dict)  # with their keys
     _equations: dict[Path, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -47,7 +49,9 @@ class Study:
         if inner:
             selected = validate(self.schema, raw).circuits
             raw = merged(raw, {"circuit_definitions": dict.fromkeys(selected, inner)})
-        return Study(self.schema, raw, self.folders, self.recordings, self._equations)
+        return Study(
+            self.schema, raw, self.folders, self.recordings, self.files_read, self._equations
+        )
 
     def find(self, key: str, file: str) -> Path:
         places = [
@@ -103,29 +107,50 @@ class Study:
         has_one = rule != builtin.COMPUTATIONAL and self.rule(rule).uses_tau2
         return self.config.tau2_ms if has_one else None
 
-    def _distribution(self, key: str, source: Source, splits: bool) -> Distribution:
+    def _distribution(self, key: str, source: Source, is_prior: bool) -> Distribution:
         if source.file is None:
             mixture = checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
             if mass_in_range(mixture) < LEAST_MASS:
                 raise ConfigError(
                     f"{key}.mixture has under 5% of its mass within 0–60 Hz; move its means into range"
                 )
-            return mixture
+            if mixture.units < 2 and not is_prior:
+                raise ConfigError(f"{key}.mixture has one unit; give it two or more")
+            return mixture.canonical()
+        return Recorded(digest=self.read(key, source, is_prior).digest)
+
+    def read(self, key: str, source: Source, is_prior: bool) -> Recording:
+        assert source.file is not None
         path = self.find(key, source.file)
-        try:
-            recording = read_recording(path, source, splits)
-        except ConfigError as error:
-            raise ConfigError(f"{key}: {error}") from None
-        self.recordings[recording.digest] = recording
-        return Recorded(digest=recording.digest)
+        with within(f"{key}: "):
+            recording = read_recording(path, source.file_settings, is_prior)
+        self.recordings[recording.digest] = self.files_read[key, source] = recording
+        return recording
+
+    def units_of(self, distribution: Distribution) -> int:
+        if isinstance(distribution, Recorded):
+            return self.recordings[distribution.digest].units
+        return distribution.units if isinstance(distribution, Mixture) else 1
 
     def dataset(self, name: str) -> Distribution:
         return self._distribution(
-            f"dataset_definitions.{name}", self.config.all_datasets[name], True
+            f"dataset_definitions.{name}", self.config.all_datasets[name], is_prior=False
         )
 
+    def neurons(self, dataset: str) -> tuple[str, ...]:
+        """Their names in its file. A mixture has none."""
+        source = self.config.all_datasets[dataset]
+        if source.file is None:
+            return ()
+        return self.read(f"dataset_definitions.{dataset}", source, is_prior=False).names
+
     def group(self, dataset: str) -> str:
-        """The name of a dataset's prior, which those that are matched against each other share."""
+        """The name of a dataset's prior, which those that are matched against each other share.
+
+        Only pairs are matched, so a larger dataset is a group of its own.
+        """
+        if (units := self.units_of(self.dataset(dataset))) > 2:
+            return f"{dataset} ({units} units)"
         prior = self.config.all_datasets[dataset].prior
         return prior if isinstance(prior, str) else f"{dataset} prior"
 
@@ -133,9 +158,24 @@ class Study:
         prior = self.config.all_datasets[dataset].prior
         if isinstance(prior, str):
             return self._distribution(
-                f"prior_definitions.{prior}", self.config.all_priors[prior], False
+                f"prior_definitions.{prior}", self.config.all_priors[prior], is_prior=True
             )
-        return self._distribution(f"dataset_definitions.{dataset}.prior", prior, False)
+        return self._distribution(f"dataset_definitions.{dataset}.prior", prior, is_prior=True)
+
+    def fitted_to(self, dataset: str, circuit: str) -> "Study":
+        """With layers as large as a dataset and its prior, and with ``learns_noise`` settled."""
+        data, changes = self.dataset(dataset), dict[str, int | bool]()
+        sensory, hidden = self.units_of(data), self.units_of(self.prior(dataset))
+        if sensory > 2:
+            changes["circuit.units.sensory"] = sensory
+        if hidden > self.config.circuit_definitions[circuit].units.hidden:
+            changes["circuit.units.hidden"] = hidden
+        if self.config.computational.learns_noise == "auto" and (
+            sensory > 2 or isinstance(data, Recorded)
+        ):
+            changes["computational.learns_noise"] = True
+        with within(f"For the {sensory} neurons of {dataset}, "):
+            return self.varied({"circuits": [circuit], **changes}) if changes else self
 
     def prior_scale(self, circuit: str, rule: str) -> float:
         chosen = self.config.circuit_definitions[circuit]
@@ -150,7 +190,10 @@ class Study:
         if rule != builtin.COMPUTATIONAL:
             return self.spiking_model(circuit, rule, eta_factor)
         values = {
-            **dict(computational),
+            **computational.model_dump(exclude={"learns_noise", "private_noise"}),
+            "private_noise": computational.private_noise
+            if computational.learns_noise is True
+            else None,
             **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz"}),
             "phases": max(2, round(computational.phases * phases_factor)),
             "eta": computational.eta * eta_factor,

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 from hmpipe.config.spec import ComputationalModel
 from hmpipe.model.machine import Machine, Sources, first_weights
@@ -56,7 +57,13 @@ class ComputationalMachine(Machine):
         self._weights = np.column_stack([first_weights(model.first_weights, units), bias])
         self._loop_seconds = 0.0
 
-    def _present(self, awake: np.ndarray, sensory_hz: np.ndarray, eta: float) -> np.ndarray:
+    def _run(self, values: np.ndarray, awake: np.ndarray, eta: float, progress: np.ndarray) -> None:
+        """The paper's η is the same throughout training."""
+        _phases(self._weights, values, awake[:, None] == self._is_sensory, self.model.theta_hz, eta)
+
+    def _present(
+        self, awake: np.ndarray, sensory_hz: np.ndarray, eta: float, progress: ArrayLike = 0.5
+    ) -> np.ndarray:
         sensory, hidden = slice(0, self.model.units.sensory), slice(self.model.units.sensory, -1)
         started = time.thread_time()
         values = np.full((len(awake), len(self._is_sensory) + 1), self.model.bias_pool_hz)
@@ -67,15 +74,16 @@ class ComputationalMachine(Machine):
             noise_hz = np.append(self._noise_hz, 0)[free]
             values[rows, clamped] = given
             values[rows, free] = noise_hz * self.noise.standard_normal((len(rows), len(noise_hz)))
-        _phases(self._weights, values, awake[:, None] == self._is_sensory, self.model.theta_hz, eta)
+        self._run(values, awake, eta, np.broadcast_to(progress, len(awake)))
         self._loop_seconds += time.thread_time() - started
         return values[:, :-1]
 
     def train(self, samples: int) -> None:
         stop = self.trained + samples
         for start in range(self.trained, stop, BLOCK):
-            awake = np.arange(start, min(start + BLOCK, stop)) % 2 == 0
-            self._present(awake, self.sources.data(int(awake.sum())), self.model.eta)
+            index = np.arange(start, min(start + BLOCK, stop))
+            awake, progress = index % 2 == 0, np.minimum(index / self.samples, 1)
+            self._present(awake, self.sources.data(int(awake.sum())), self.model.eta, progress)
         self.trained = stop
 
     def sleep(self, samples: int, eta_factor: float) -> None:

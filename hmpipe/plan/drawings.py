@@ -70,6 +70,7 @@ def _as_stored(series: Series, holdings: Holdings) -> DrawnSeries:
         labels=series.labels,
         point=series.point,
         tags=series.tags,
+        neurons=series.neurons,
         task=series.spec.task,
         key=holdings.of(series.spec).folder.key,
         seeds=tuple(sorted(set(series.seeds).difference(missing))),

@@ -63,6 +63,7 @@ class Labelled(Record):
     labels: Labels
     point: Labels = {}  # the keys that a sweep varies, with their values here
     tags: tuple[str, ...] = ()  # for an experiment's figures to select by
+    neurons: tuple[str, ...] = ()  # the names that its dataset's file gives them
     seeds: tuple[int, ...]
 
 

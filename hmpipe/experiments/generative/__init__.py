@@ -31,21 +31,27 @@ class Generative(Protocol):
     )
 
 
-def series(study: Study) -> Iterator[Series]:
+def on_datasets(study: Study, experiment: str, protocol: Protocol) -> Iterator[Series]:
+    """Each circuit and rule on each dataset, with layers of the size that it needs."""
     config = study.config
     for circuit, rule, labels in conditions(study, config.rules):
-        model = study.model(circuit, rule)
         for dataset in config.datasets:
             task = Task(
-                experiment="generative",
-                protocol=study.protocol(Generative),
+                experiment=experiment,
+                protocol=protocol,
                 training=config.training,
                 data=study.dataset(dataset),
                 prior=study.prior(dataset),
                 prior_scale=study.prior_scale(circuit, rule),
             )
             named = labels | {"dataset": dataset, "group": study.group(dataset)}
-            yield series_of(study, named, model, task)
+            model = study.fitted_to(dataset, circuit).model(circuit, rule)
+            found = series_of(study, named, model, task)
+            yield found.model_copy(update={"neurons": study.neurons(dataset)})
+
+
+def series(study: Study) -> Iterator[Series]:
+    return on_datasets(study, "generative", study.protocol(Generative))
 
 
 def _untrained(trained: Series) -> Series:

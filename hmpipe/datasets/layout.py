@@ -1,0 +1,208 @@
+"""Where the table in a text file starts, and how its cells are written.
+
+The settings decide. Those that are not given follow from the first lines, if those leave no doubt.
+"""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from hmpipe.config.base import ConfigError
+from hmpipe.config.data import FileSettings
+from hmpipe.datasets.table import listing, numbered, plain
+
+HEAD_LINES = 120
+HEAD_CHARACTERS = 2_000_000
+MAX_WIDTH = 50_000
+DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}  # by precedence
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>")
+NUMBER = re.compile(r"[-+−]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf)", re.IGNORECASE)
+GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    line: int  # from 1
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    decimal: str
+    header_line: int  # 0 if there is none
+    first_line: int
+    skipped: frozenset[int]
+    names: list[str]  # of the columns after the index
+    has_index: bool  # the unnamed first column that pandas and R write
+    rows_seen: int
+
+
+def open_text(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        line = line.replace("\t", " ").strip()
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _head(path: Path, skipped: frozenset[int]) -> Iterator[tuple[int, str]]:
+    with open_text(path) as file:
+        characters = 0
+        for number, line in enumerate(iter(lambda: file.readline(HEAD_CHARACTERS), ""), start=1):
+            if "\0" in line:
+                raise ConfigError(
+                    "is not UTF-8 text; save it as CSV UTF-8, or as .npy, .npz, .mat or .nwb"
+                )
+            if number not in skipped and line.strip():
+                yield number, line.strip("\n").removeprefix("#")
+                characters += len(line)
+            if characters > HEAD_CHARACTERS:
+                return
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The first that most lines hold."""
+    common = (d for d in DELIMITERS.values() if 2 * sum(d in line for line in lines) > len(lines))
+    return next(common, " ")
+
+
+def _decimal(body: list[Row], delimiter: str) -> str:
+    numbers = [(row.line, cell) for row in body for cell in row.cells if NUMBER.fullmatch(cell)]
+    commas = [(line, cell) for line, cell in numbers if "," in cell]
+    if not commas or any("." in cell for _, cell in numbers):
+        return "."
+    if delimiter != ";" and all(GROUPED.fullmatch(cell) for _, cell in commas):
+        raise ConfigError(
+            f"line {commas[0][0]}: the comma in '{commas[0][1]}' may mark decimals or thousands."
+            " Set 'decimal: \",\"', or save the numbers with no grouping"
+        )
+    return ","
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return len(cells) > 1 and cells in (numbered(len(cells)), numbered(len(cells) + 1)[1:])
+
+
+def _could_be_names(first: list[str], others: list[list[str]]) -> bool:
+    """Whole numbers that are unlike the rows below may be the neurons' numbers."""
+    if not all(map(str.isdecimal, first)) or len(set(first)) < len(first):
+        return False
+    whole = [row for row in others if all(map(str.isdecimal, row))]
+    largest = max((int(cell) for row in whole for cell in row), default=-1)
+    return _counts_up(first) or max(map(int, first)) > 1.5 * largest
+
+
+def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
+    """The last line of names above the numbers, and the first line to read as a sample."""
+    lower = rows[len(rows) // 2 :]
+    numeric = [
+        k
+        for k in range(width)
+        if 2 * sum(bool(NUMBER.fullmatch(row.cell(k))) for row in lower)
+        > sum(row.cell(k) not in MISSING for row in lower)
+    ]
+    cells = [[row.cell(k) for k in numeric] for row in rows]
+    is_sample = (
+        any(own) and all(c in MISSING or NUMBER.fullmatch(c) for c in own) for own in cells
+    )
+    start = next(itertools.compress(itertools.count(), is_sample), None)
+    if start is None:
+        raise ConfigError(
+            f"has no rows of numbers. It starts {listing(rows[0].cells)};"
+            " check 'delimiter' and 'skip_lines'"
+        )
+    first = rows[start]
+    if not first.cell(0) and (_counts_up(first.cells[1:]) or first.cells[1:] == ["0"]):
+        return first, first.line + 1  # as pandas writes columns that have no names
+    above = next((row for row in reversed(rows[:start]) if any(row.cells[1:])), None)
+    if above:
+        numbers = [above.cell(k) for k in numeric if NUMBER.fullmatch(above.cell(k))]
+        if not numbers or _counts_up(numbers):
+            return above, above.line + 1
+    elif not _could_be_names([cell for cell in cells[start] if cell], cells[start + 1 :]):
+        return None, first.line
+    elif _counts_up(first.cells) and not any(map(str.isdecimal, sum(cells[start + 1 :], []))):
+        return first, first.line + 1
+    doubtful = above or first
+    raise ConfigError(
+        f"line {doubtful.line} ({listing(doubtful.cells, 4)}) may be names or a sample. Set"
+        " 'header: true' or 'header: false', and 'skip_lines' for any lines above it"
+    )
+
+
+def _is_index(cells: list[str]) -> bool:
+    if all(map(str.isdecimal, cells)):
+        return all(int(a) < int(b) for a, b in itertools.pairwise(cells))
+    return len(set(cells)) == len(cells) and not any(map(NUMBER.fullmatch, cells))
+
+
+def _names(header: Row, body: list[Row], width: int) -> tuple[list[str], bool]:
+    """With whether an index comes before them. R writes no cell at all above its index."""
+    names = header.cells
+    filled = max(
+        (k + 1 for row in body for k, cell in enumerate(row.cells[:width]) if cell), default=0
+    )
+    is_short = len(names) == width - 1
+    if is_short and _is_index([row.cell(0) for row in body]):
+        names = ["", *names]
+    elif len(names) < filled:
+        raise ConfigError(
+            f"line {header.line} has {len(names)} names, and the rows below it have {filled} cells."
+            " Name each column, or check 'delimiter', 'decimal' and 'skip_lines'"
+        )
+    has_index = names[0] in ("", "Unnamed: 0") and any(row.cell(0) for row in body)
+    names = (names + [""] * width)[int(has_index) : max(width, len(names))]
+    for name, count in Counter(map(plain, filter(None, names))).items():
+        if count > 1:
+            raise ConfigError(
+                f"line {header.line} has two columns called '{name}'. Rename one, or if that line"
+                f" is not the names, set 'skip_lines: [{header.line}]'"
+            )
+    return [name or f"unnamed {k}" for k, name in enumerate(names)], has_index
+
+
+def find_layout(path: Path, settings: FileSettings) -> Layout:
+    skip = settings.skip_lines
+    skipped = frozenset(range(1, skip + 1) if isinstance(skip, int) else skip)
+    head = list(itertools.islice(_head(path, skipped), HEAD_LINES))
+    if settings.delimiter:
+        delimiter = DELIMITERS[settings.delimiter]
+    else:
+        delimiter = _delimiter([line for _, line in head])
+    rows = [Row(number, split(line, delimiter)) for number, line in head]
+    rows = [row for row in rows if any(row.cells)]
+    if len(rows) < 2:
+        raise ConfigError(f"has {len(rows)} lines to read, which is too few for a table")
+    width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+    if width > MAX_WIDTH:
+        raise ConfigError(
+            f"has over {MAX_WIDTH:,} columns; save it with a column for each neuron, or as .npy"
+            " with 'transpose: true'"
+        )
+    if settings.header is None:
+        header, first_line = _header(rows, width)
+    else:
+        header, first_line = (rows[0], rows[0].line + 1) if settings.header else (None, 1)
+    body = [row for row in rows if row.line >= first_line]
+    names, has_index = _names(header, body, width) if header else (numbered(width), False)
+    return Layout(
+        delimiter=delimiter,
+        decimal=settings.decimal or _decimal(body, delimiter),
+        header_line=header.line if header else 0,
+        first_line=first_line,
+        skipped=skipped,
+        names=names,
+        has_index=has_index,
+        rows_seen=len(body),
+    )

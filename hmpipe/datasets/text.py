@@ -1,0 +1,176 @@
+"""Tables in text files. pandas parses them a block at a time, so that memory holds only numbers."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hmpipe.config.base import ConfigError
+from hmpipe.config.data import FileSettings
+from hmpipe.datasets.layout import HEAD_LINES, MISSING, Layout, find_layout, open_text, split
+from hmpipe.datasets.table import (
+    Table,
+    from_matrix,
+    listing,
+    neurons,
+    require_few_enough,
+    require_upright,
+)
+
+BLOCK_CHARACTERS = 2_000_000
+INDEX = -1  # the label of the unnamed first column; the others have their numbers from 0
+SUMMARY = re.compile(
+    r"\s*(grand |sub-?)?(totals?|sum|mean|average|avg|median|sd|std)\b", re.IGNORECASE
+)
+
+
+def _without_skipped(block: str, first: int, layout: Layout) -> str:
+    """Blank lines take their place, so that a row's position still tells its line."""
+    if first > max([layout.first_line - 1, *layout.skipped]):
+        return block
+    lines = enumerate(block.split("\n"), start=first)
+    return "\n".join("" if n < layout.first_line or n in layout.skipped else s for n, s in lines)
+
+
+def _misfit(block: str, first: int, layout: Layout, width: int) -> ConfigError:
+    for number, line in enumerate(block.split("\n"), start=first):
+        cells = split(line, layout.delimiter)
+        if line.count('"') % 2:
+            return ConfigError(f"line {number} has a quote that it does not close; mend it")
+        if any(cells[width:]) or len(cells) > width + 1:
+            return ConfigError(
+                f"line {number} has {len(cells)} cells, not {width}. Mend it, list it in"
+                " 'skip_lines', or check 'delimiter'"
+            )
+    return ConfigError(f"is no table after line {first}; check 'delimiter'")
+
+
+def _parsed(block: str, first: int, layout: Layout) -> pd.DataFrame:
+    width = len(layout.names) + layout.has_index
+    ruler = layout.delimiter.join("0" * (width + 1))  # A longer row is then an error to pandas.
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(f"{ruler}\n{block}".replace("−", "-").encode()),
+            sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+            decimal=layout.decimal,
+            header=None,
+            na_values=MISSING,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        ).iloc[1:]
+    except pd.errors.ParserError:
+        raise _misfit(block, first, layout, width) from None
+    if frame.pop(width).notna().any() or len(frame) != block.count("\n"):
+        raise _misfit(block, first, layout, width)
+    frame.index = pd.RangeIndex(first, first + len(frame))
+    frame.columns = pd.RangeIndex(INDEX if layout.has_index else 0, len(layout.names))
+    valueless = frame.index[frame.isna().to_numpy().all(1)]
+    if valueless.empty:
+        return frame
+    lines = block.split("\n")  # A row of NaN is missing values, and not a blank row.
+    return frame.drop(
+        [n for n in valueless if not lines[n - first].strip(layout.delimiter + ' \t"')]
+    )
+
+
+def _refuse_summaries(frame: pd.DataFrame) -> None:
+    for _, column in frame.select_dtypes(exclude="number").items():
+        for line, cell in column.dropna().drop_duplicates().items():
+            if SUMMARY.match(str(cell)):
+                raise ConfigError(
+                    f"line {line} is a summary, '{cell:.40}', and not a sample. Remove it, or set"
+                    f" 'skip_lines: [{line}]'"
+                )
+
+
+def blocks(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
+    """The rows that are not blank, each labelled with its line."""
+    with open_text(path) as file:
+        first = 1
+        while block := file.read(BLOCK_CHARACTERS) + file.readline():
+            block = _without_skipped(block.removesuffix("\n") + "\n", first, layout)
+            frame = _parsed(block, first, layout)
+            _refuse_summaries(frame)
+            yield frame
+            first += block.count("\n")
+
+
+def numbers(frame: pd.DataFrame, columns: Sequence[int], layout: Layout) -> np.ndarray:
+    chosen = frame[list(columns)]
+    for k, cells in chosen.select_dtypes(exclude="number").items():
+        text = cells.astype("string").str.strip()
+        text = text.mask(text.isin(MISSING))
+        swapped = text.str.translate(str.maketrans(",.", ".,")) if layout.decimal == "," else text
+        parsed = pd.to_numeric(swapped, errors="coerce").astype(float)
+        for line, cell in text[text.notna() & parsed.isna()].items():
+            raise ConfigError(
+                f"line {line}: '{cell:.40}' in column '{layout.names[k]}' is not a number. Mend it,"
+                " list the line in 'skip_lines' or the column in 'exclude', or check 'decimal' and"
+                " 'delimiter'"
+            )
+        chosen = chosen.copy()
+        chosen[k] = parsed
+    return chosen.to_numpy(float)
+
+
+def _line_of(path: Path, layout: Layout, row: int) -> str:
+    """Only an error needs it, so the file is read again."""
+    for frame in blocks(path, layout):
+        if row < len(frame):
+            break
+        row -= len(frame)
+    return f"line {frame.index[row]}"
+
+
+def _notes(layout: Layout) -> list[str]:
+    header = f"names on line {layout.header_line}" if layout.header_line else "no header"
+    return [f"{header}; the unnamed index is left out" if layout.has_index else header]
+
+
+def _transposed(path: Path, layout: Layout, settings: FileSettings) -> Table:
+    """A first column of text, or an index, names the neurons."""
+    parts, names = [], []
+    for frame in blocks(path, layout):
+        first = frame.iloc[:, 0]
+        if layout.has_index or first.astype(str).str.contains(r"^[^\W\d]").all():
+            names += [str(name).removesuffix(".0") for name in first]
+            frame = frame.iloc[:, 1:]
+        parts.append(numbers(frame, frame.columns, layout).astype(np.float32))
+    matrix = np.concatenate(parts)
+    table = from_matrix(matrix[:, ~np.isnan(matrix).all(0)], settings, names)
+    table.notes = ["a row for each neuron"]
+    return table
+
+
+def _stacked(parts: list[np.ndarray], columns: np.ndarray) -> np.ndarray:
+    """Each part is freed once it is copied, so that the table is never held twice."""
+    values, row = np.empty((sum(map(len, parts)), len(columns)), np.float32), 0
+    while parts:
+        part = parts.pop(0)
+        values[row : row + len(part)] = part[:, columns]
+        row += len(part)
+    return values
+
+
+def read_text(path: Path, settings: FileSettings) -> Table:
+    layout = find_layout(path, settings)
+    if settings.transpose:
+        return _transposed(path, layout, settings)
+    if layout.rows_seen < HEAD_LINES // 2:
+        require_upright(layout.rows_seen, len(layout.names), settings)
+    chosen = neurons(layout.names, settings)
+    named = [k for k in chosen if not layout.names[k].startswith("unnamed")]
+    require_few_enough(len(named), ", or check 'transpose'")
+    parts = [numbers(frame, chosen, layout).astype(np.float32) for frame in blocks(path, layout)]
+    is_empty = np.all([np.isnan(part).all(0) for part in parts], axis=0) & (not settings.columns)
+    names, notes = np.array(layout.names)[chosen], _notes(layout)
+    if is_empty.any():
+        notes.append(f"left out as empty: {listing(names[is_empty].tolist())}")
+    values = _stacked(parts, np.flatnonzero(~is_empty))
+    require_upright(len(values), values.shape[1], settings)
+    return Table(values, names[~is_empty].tolist(), lambda row: _line_of(path, layout, row), notes)
