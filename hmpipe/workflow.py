@@ -25,8 +25,9 @@ from hmpipe.plan.estimate import estimate
 from hmpipe.plan.holdings import Holdings
 from hmpipe.plan.plan import Plan
 from hmpipe.plan.targets import TARGETS, needed_by
-from hmpipe.report.status import failures, listed
+from hmpipe.report.status import failures, like_shuffle, listed
 from hmpipe.store.files import StoreError, digest
+from hmpipe.store.health import LIKE_SHUFFLE
 from hmpipe.store.lock import LOCK, hold
 from hmpipe.store.manifest import last_drawn
 from hmpipe.store.recordings import write_recording
@@ -139,7 +140,10 @@ class Invocation:
             sys.exit(f"hmpipe: not complete: {', '.join(behind)}.")
         self.plan.store.claim(f"started-{self._study}").unlink(missing_ok=True)
         shutil.rmtree(JOBS / self.name, ignore_errors=True)
-        manifests = filter(None, (last_drawn(folder, t) for t in {*self.targets, *self._with_runs}))
+        drawn = (last_drawn(folder, target) for target in sorted({*self.targets, *self._with_runs}))
+        manifests = list(filter(None, drawn))
+        if losers := like_shuffle(manifests):
+            _say(listed(f"models did {LIKE_SHUFFLE} of their data:", losers, most=10))
         places = sorted({name.split("/")[0] for manifest in manifests for name in manifest.files})
         if places:
             _say("done. See" + "".join(f"\n  {(folder.root / name).resolve()}" for name in places))

@@ -4,11 +4,20 @@ import json
 from argparse import Namespace
 
 from hmpipe.cli.options import plan_for
+from hmpipe.grid.study import Study
 from hmpipe.plan.estimate import estimate
 from hmpipe.plan.reasons import Reasons
 from hmpipe.plan.targets import needed_by
 
 SHOWN_REASONS = 6
+
+
+def _files_read(study: Study) -> dict[str, list[str]]:
+    """What was read, for each definition and file. Of a sweep's readings, the first."""
+    found: dict[str, list[str]] = {}
+    for (key, source), recording in study.files_read.items():
+        found.setdefault(f"{key}: {source.file}", list(recording.notes))
+    return found
 
 
 def main(arguments: Namespace) -> None:
@@ -18,9 +27,11 @@ def main(arguments: Namespace) -> None:
     total = estimate(plan, targets, reasons)
     if arguments.json:
         experiments = {name: totals.model_dump() for name, totals in each.items()}
-        whole = {**total.model_dump(), "experiments": experiments}
+        whole = {**total.model_dump(), "experiments": experiments, "files": _files_read(plan.study)}
         print(json.dumps(whole, indent=2, ensure_ascii=False))
         return
+    for title, notes in _files_read(plan.study).items():
+        print(title, *notes, sep="\n  ")
     for name, totals in each.items():
         print(f"{name:<16}{totals}")
         for reason, count in list(totals.reasons.items())[:SHOWN_REASONS]:

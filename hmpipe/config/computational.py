@@ -24,7 +24,7 @@ class PrivateNoise(Frozen):
     """Ours: each unit learns the size of its own noise, and its weights by a centred delta rule."""
 
     first_eta_factor: Real = parameter(100, "assumed", "Initial η, as a multiple of η", gt=0)
-    last_eta_factor: Real = parameter(2, "assumed", "Final η, as a multiple of η", gt=0)
+    last_eta_factor: Real = parameter(0.5, "assumed", "Final η, as a multiple of η", gt=0)
     full_inputs: Whole = parameter(
         8, "assumed", "Inputs beyond which a unit's η is shared among them", ge=1
     )
@@ -33,9 +33,6 @@ class PrivateNoise(Frozen):
         "assumed",
         "A bias, a mean or a variance learns as a weight whose input has this SD",
         gt=0,
-    )
-    start: Real = parameter(
-        0.2, "assumed", "Share of training before the noise is learned", ge=0, le=1
     )
 
 

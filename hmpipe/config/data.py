@@ -56,6 +56,13 @@ class Mixture(Frozen):
     def units(self) -> int:
         return len(self.mixture[0].mean_hz)
 
+    @property
+    def is_uncorrelated(self) -> bool:
+        weights, means = [c.weight for c in self.mixture], [c.mean_hz for c in self.mixture]
+        within = [c.correlations * np.outer(c.sd_hz, c.sd_hz) for c in self.mixture]
+        between = np.cov(np.transpose(means), aweights=weights, ddof=0)
+        return np.allclose(np.triu(np.average(within, 0, weights) + between, 1), 0)
+
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:
         if any(len(component.mean_hz) != self.units for component in self.mixture):

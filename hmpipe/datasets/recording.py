@@ -33,6 +33,14 @@ class Scale:
     def of_rates(cls, neurons: int) -> Self:
         return cls(np.zeros(neurons), np.ones(neurons), np.zeros(neurons), np.zeros(neurons))
 
+    @property
+    def label(self) -> str:
+        """Of an axis. A file does not say what its numbers are."""
+        if not self.origin.any() and (self.per_hz == 1).all():
+            return "Hz"
+        is_whole = (self.lowest >= 0) & (self.lowest % 1 == 0) & (self.step % 1 == 0)
+        return "counts" if is_whole.all() and (self.step == 1).any() else "file's units"
+
     def to_values(self, rates_hz: np.ndarray) -> np.ndarray:
         return self.origin + self.per_hz * rates_hz
 

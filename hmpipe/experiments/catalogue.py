@@ -21,6 +21,7 @@ from hmpipe.experiments import (
     reward,
     sample_duration,
     sleep,
+    spontaneous,
     sweeps,
     tau2,
 )
@@ -40,6 +41,7 @@ LISTED = (
     sample_duration.EXPERIMENT,
     diagrams.EXPERIMENT,
     ablation.EXPERIMENT,
+    spontaneous.EXPERIMENT,
 )
 EXPERIMENTS = {experiment.name: experiment for experiment in (*LISTED, sweeps.over(LISTED))}
 

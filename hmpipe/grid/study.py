@@ -150,7 +150,7 @@ class Study:
         Only pairs are matched, so a larger dataset is a group of its own.
         """
         if (units := self.units_of(self.dataset(dataset))) > 2:
-            return f"{dataset} ({units} units)"
+            return f"{dataset}_{units}d"
         prior = self.config.all_datasets[dataset].prior
         return prior if isinstance(prior, str) else f"{dataset} prior"
 

@@ -25,14 +25,14 @@ def _phases(
 ) -> None:
     """One sample a phase, in place. A free unit comes with noise of SD 1.
 
-    ``steps`` has, for each sample, the step of a weight, of a mean or a bias, and of a variance.
+    ``steps`` has, for each sample, the step of a weight, and that of a mean, a bias or a variance.
     """
     units = len(weights)
     for k in range(len(values)):
         clamped, free = (0, sensory), (sensory, units)
         if not awake[k]:
             clamped, free = free, clamped
-        sample, (weight_step, mean_step, variance_step) = values[k], steps[k]
+        sample, (weight_step, mean_step) = values[k], steps[k]
         for unit in range(*free):
             prediction = weights[unit, units] * sample[units]
             for source in range(*clamped):
@@ -49,7 +49,7 @@ def _phases(
                 weights[unit, source] += change
                 bias_change_hz -= change * means_hz[source]  # so that the mean prediction stays
             weights[unit, units] += bias_change_hz / sample[units]
-            variances[unit] += variance_step * (error**2 - variances[unit])
+            variances[unit] += mean_step * (error**2 - variances[unit])
 
 
 class PrivateNoiseMachine(ComputationalMachine):
@@ -67,14 +67,8 @@ class PrivateNoiseMachine(ComputationalMachine):
         factor = learning.first_eta_factor ** (1 - progress) * learning.last_eta_factor**progress
         step = eta * self.model.theta_hz * factor  # as the approximate rule's, for small errors
         inputs = np.where(awake, units.hidden, units.sensory)
-        mean_step = step * learning.bias_input_hz**2
-        steps = np.column_stack(
-            [
-                step * np.minimum(1, learning.full_inputs / inputs),
-                mean_step,
-                mean_step * (progress >= learning.start),
-            ]
-        )
+        weight_steps = step * np.minimum(1, learning.full_inputs / inputs)
+        steps = np.column_stack([weight_steps, step * learning.bias_input_hz**2])
         _phases(self._weights, self._means_hz, self._variances, values, awake, units.sensory, steps)
 
     def checkpoint(self) -> np.ndarray:

@@ -1,9 +1,10 @@
 """The runs that have failed or are flagged, as lines for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from hmpipe.plan.holdings import Holdings
-from hmpipe.store.health import flags, read_attributes
+from hmpipe.store.health import LIKE_SHUFFLE, flags, read_attributes
 from hmpipe.store.manifest import Manifest
 from hmpipe.store.records import Failure, Series, title
 
@@ -34,3 +35,16 @@ def flagged(holdings: Holdings, wanted: Iterable[Series], drawn: Iterable[Manife
                 name = title(series.labels | series.point)
                 lines.append(f"{found}: {series.spec.experiment}, {name}, seed {seed}")
     return lines
+
+
+def like_shuffle(drawn: Iterable[Manifest]) -> list[str]:
+    """A line for each series with networks that do no better than a shuffle of their data."""
+    lines = []
+    for manifest in drawn:
+        losers = Counter(run.key for run in manifest.flagged if LIKE_SHUFFLE in run.flags)
+        lines += [
+            f"{title(series.labels | series.point)}: {losers[series.key]} of {len(series.seeds)} seeds"
+            for series in manifest.series
+            if losers[series.key]
+        ]
+    return list(dict.fromkeys(lines))

@@ -14,6 +14,8 @@ SATURATED_HZ = 150.0
 MOST_AT_BOUND = 0.5
 DIVERGED_HZ = 1000.0  # No dataset or prior comes near it.
 MOST_NEGATIVE = 0.01
+LEAST_GAIN_OVER_SHUFFLE = 0.05
+LIKE_SHUFFLE = "no better than the shuffle"
 OUTPUTS = ("samples_hz", "hidden_hz", "after_hz")
 
 
@@ -41,10 +43,11 @@ def output_summary(rates_hz: np.ndarray) -> dict[str, float]:
 
 
 def flags(summary: Mapping[str, float]) -> str:
-    """``gain_over_untrained`` is known once the run is scored, and the rest as soon as it ends."""
+    """The gains are known once the run is scored, and the rest as soon as it ends."""
     found = {
         "diverged": summary.get("largest_output_hz", 0) > DIVERGED_HZ,
         "worse than untrained": summary.get("gain_over_untrained", 0) < 0,
+        LIKE_SHUFFLE: summary.get("gain_over_shuffle", 1) < LEAST_GAIN_OVER_SHUFFLE,
         "negative rates": summary.get("share_negative", 0) > MOST_NEGATIVE,
         "silent pool": summary.get("lowest_pool_hz", SILENT_HZ) < SILENT_HZ,
         "saturated pool": summary.get("highest_pool_hz", 0) > SATURATED_HZ,

@@ -1,7 +1,8 @@
-"""Figures 7 to 10, and D_pop."""
+"""Figures 7 to 10, D_pop, and a figure for each population."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 import seaborn as sns
@@ -14,12 +15,14 @@ from hmpipe.experiments.generative.panels import (
     Divergences,
     distributions,
     divergences,
+    population,
 )
-from hmpipe.experiments.generative.tables import runs
+from hmpipe.experiments.generative.tables import is_population, runs
 from hmpipe.experiments.record import Drawer
 from hmpipe.figures.common import Drawn, colour, count, density, figure, named
 from hmpipe.figures.plates import Plate, for_each_circuit, split_by
-from hmpipe.store.results import Results
+from hmpipe.figures.population import plot_population
+from hmpipe.store.results import Results, Stored
 
 PAPER_FIGURES = {
     ("bcm", "unimodal"): 7,
@@ -81,24 +84,31 @@ def _matches(axes: list[Axes], tables: Distributions) -> None:
 
 
 def plot_distributions(tables: Distributions) -> Drawn:
-    maps, population, best = tables.maps, tables.d_pop.iloc[0], tables.best_d_net.iloc[0]
+    maps, d_pop, best = tables.maps, tables.d_pop.iloc[0], tables.best_d_net.iloc[0]
     datasets, columns = maps.dataset.unique(), maps.series.unique()
     fig = figure(max(5.8, 1.12 * len(datasets) + 0.9))
     left, right = fig.subfigures(1, 2, width_ratios=[2.8, 1])
-    axes = left.subplots(len(datasets), len(columns), sharex=True, sharey=True, squeeze=False)
+    axes = left.subplots(len(datasets), len(columns), squeeze=False)
+    is_all_hz = (maps.units == "Hz").all()
     for row, dataset in zip(axes, datasets, strict=True):
+        own = maps[maps.dataset == dataset]
+        units, shows_x = own.units.iloc[0], dataset == datasets[-1] or not is_all_hz
         for ax, column in zip(row, columns, strict=True):
-            density(ax, maps[(maps.dataset == dataset) & (maps.series == column)])
-            ax.set(xticks=[0, 30, 60], yticks=[0, 30, 60])
-        row[0].set_ylabel(f"{dataset}\ny1 (Hz)")
+            density(ax, own[own.series == column])
+            ax.set(aspect="auto", box_aspect=1, xlabel=f"y0 ({units})" if shows_x else "")
+            ax.tick_params(labelleft=ax is row[0], labelbottom=shows_x)
+            if units == "Hz":
+                ax.set(xticks=[0, 30, 60], yticks=[0, 30, 60])
+            else:
+                ax.locator_params(nbins=3)
+        row[0].set_ylabel(f"{dataset}\ny1 ({units})")
         js = tables.scores[tables.scores.x == dataset].set_index("series").y
         scores = f"D = {js.js:.2f}\nuntrained {js.untrained_js:.2f}\nfloor {js.floor_js:.2f}"
         row[-1].text(1.05, 0.5, scores, transform=row[-1].transAxes, va="center", size=6)
-    for top, bottom, column in zip(axes[0], axes[-1], columns, strict=True):
+    for top, column in zip(axes[0], columns, strict=True):
         top.set_title(column.capitalize())
-        bottom.set_xlabel("y0 (Hz)")
     left.suptitle("A", x=0.02, fontweight="bold", fontsize=10)
-    fig.suptitle(f"{named(population.x)}, n = {population.n:.0f}")
+    fig.suptitle(f"{named(d_pop.x)}, n = {d_pop.n:.0f}")
 
     prior, *matching = right.subplots(4, 1)
     density(prior, tables.prior)
@@ -113,14 +123,14 @@ def plot_distributions(tables: Distributions) -> Drawn:
         else f"The first {len(datasets)} of {total} datasets"
     )
     return fig, (
-        f"Generative models learned with {named(population.x)}. (A) {which}, beside samples of the"
+        f"Generative models learned with {named(d_pop.x)}. (A) {which}, beside samples of the"
         f" computational model (its first seed, where it was run), of the best network (most matches"
         f" against the data: seed {best.seed}, D_net = {best.y:.2f}), and the mean over networks. Darker is"
         " more probable, on a scale of each map's own. D is the networks' mean divergence. (B) The prior."
         " (C) Where a dataset has rivals: networks by the dataset, and by the mean of the other networks,"
         " that their model is nearest to. (D) Correct matches for each network; the paper's measure is"
         " against the means of all networks, which include its own."
-        f" D_pop = {population.y:.3f} ± {population.high - population.y:.3f} SEM, n = {population.n:.0f}."
+        f" D_pop = {d_pop.y:.3f} ± {d_pop.high - d_pop.y:.3f} SEM, n = {d_pop.n:.0f}."
     )
 
 
@@ -190,7 +200,26 @@ def _of_group(results: Results, table: pd.DataFrame, group: str, circuit: str) -
         )
 
 
+def _of_population(results: Results, stored: Stored, table: pd.DataFrame) -> Plate:
+    circuit, rule, dataset = (str(stored.labels[key]) for key in ("circuit", "rule", "dataset"))
+    own = table[(table.circuit == circuit) & (table.rule == rule) & (table.dataset == dataset)]
+    tables = population(results, stored, own)
+    return Plate(
+        f"population_{dataset}_{rule}_{circuit}",
+        f"Population ({circuit}, {rule}, {dataset})",
+        tables,
+        *plot_population(tables, dataset, rule),
+    )
+
+
 def plates(results: Results, table: pd.DataFrame) -> Iterator[Plate]:
+    for stored in results.where(role="generative"):
+        if is_population(results, stored):
+            yield _of_population(results, stored, table)
+    table = table[table.neurons == 2]  # The paper's figures are of pairs.
+    groups = set(table.group)
+    of_pairs = tuple(stored for stored in results.everything if stored.labels["group"] in groups)
+    results = replace(results, everything=of_pairs)
     overview = for_each_circuit("divergence", "Divergence", divergences, plot_divergences)
     yield from overview(results, table)
     for circuit, own, own_runs in split_by("circuit", results, table):

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hmpipe.analysis.populations import Moments
+from hmpipe.analysis.reference import ROWS, draws
 from hmpipe.analysis.tables import grid, joined, rows, summarised
 from hmpipe.config.builtin import COMPUTATIONAL
 from hmpipe.config.data import MAX_HZ
 from hmpipe.datasets.bins import histogram
-from hmpipe.experiments.generative.tables import CANDIDATES, draw_from, networks, truth_of
+from hmpipe.experiments.generative.tables import CANDIDATES, networks, reference_of
+from hmpipe.figures.population import BASELINES, MEASURES, Population
 from hmpipe.store.results import Results, Stored
 
-PRIOR_SAMPLES = 50_000
 MOST_SHOWN = 10  # datasets in one figure
 
 
@@ -50,24 +52,24 @@ def _centres(bins: int, top_hz: float) -> np.ndarray:
 
 
 def _maps(results: Results, stored: Stored, best_seed: int) -> Iterator[pd.DataFrame]:
-    bins, name = results.settings.analysis.bins, stored.labels["dataset"]
-    samples_hz = stored.load().samples_hz
-    maps = {"data": truth_of(results, stored)}
+    reference, name = reference_of(results, stored), stored.labels["dataset"]
+    scale, samples_hz, shown_hz = reference.scale, stored.load().samples_hz, {}
     if stored.rule != COMPUTATIONAL:
         for other in results.where(role="generative", rule=COMPUTATIONAL, dataset=name):
-            maps["computational"] = histogram(other.load().samples_hz.values[0], bins)
-    maps["best network"] = histogram(samples_hz.sel(seed=best_seed).values, bins)
-    maps["population mean"] = histogram(np.concatenate(samples_hz.values), bins)
-    centres = _centres(bins, MAX_HZ)
-    return (grid(column, centres, centres, maps[column], dataset=name) for column in maps)
+            shown_hz["computational"] = other.load().samples_hz.values[0]
+    shown_hz["best network"] = samples_hz.sel(seed=best_seed).values
+    shown_hz["population mean"] = np.concatenate(samples_hz.values)
+    maps = {"data": reference.probabilities[0]}
+    for column, rates_hz in shown_hz.items():
+        maps[column] = histogram(scale.rounded(rates_hz[:, :2]), reference.bins)
+    x, y = scale.to_values(_centres(reference.bins, MAX_HZ)[:, None]).T
+    return (grid(column, x, y, maps[column], dataset=name, units=scale.label) for column in maps)
 
 
 def _prior(stored: Stored, bins: int) -> pd.DataFrame:
+    assert stored.task.prior is not None
     scale = stored.task.prior_scale
-    top_hz, samples_hz = (
-        MAX_HZ * max(1, scale),
-        draw_from(stored, stored.task.prior, (PRIOR_SAMPLES,)),
-    )
+    top_hz, samples_hz = MAX_HZ * max(1, scale), draws(stored.store, stored.task.prior, ROWS, 2)
     centres = _centres(bins, top_hz)
     return grid("prior", centres, centres, histogram(scale * samples_hz, bins, top_hz))
 
@@ -93,4 +95,45 @@ def distributions(results: Results, table: pd.DataFrame, rule: str) -> Distribut
         matches=joined(matches),
         d_pop=summarised(ranking.assign(what="D_pop"), "what", "rule", "d_net"),
         best_d_net=rows("D_net", [rule], [best.d_net], seed=best.seed),
+    )
+
+
+def population(results: Results, stored: Stored, table: pd.DataFrame) -> Population:
+    """``table`` has this series' runs. Its median network is shown, in the data's own units."""
+    reference = reference_of(results, stored)
+    ranked = table.sort_values(["gain_over_shuffle", "js"], ascending=[True, False])
+    seed = ranked.seed.iloc[(len(ranked) - 1) // 2]
+    run, scale, size = stored.load().sel(seed=seed), reference.scale, reference.units
+    names = np.array(stored.series.neurons or run.unit.values[:size])
+    data = Moments.of(scale.to_values(reference.held_out_hz))
+    model = Moments.of(scale.to_values(run.samples_hz.values[:, :size]))
+    is_scored = np.isin(np.arange(size), reference.scored)
+    is_shown = np.outer(is_scored, is_scored) & ~np.eye(size, dtype=bool)
+    one, other = np.nonzero(np.triu(is_shown))
+    weights, sensory = run.weights.values[-1], run.sizes["unit"]
+    hidden = run.target.values[sensory:]
+    prefixes = {"trained": ""} | {name: f"{name}_" for name in BASELINES}
+    return Population(
+        correlations=joined(
+            grid(who, names, names, np.where(is_shown, moments.correlations, np.nan))
+            for who, moments in (("data", data), ("model", model))
+        ),
+        weights=joined(
+            [
+                grid("generative", hidden, names, weights[:size, sensory:].T),
+                grid("recognition", hidden, names, weights[sensory:, :size]),
+            ]
+        ),
+        means=rows(names, data.means, model.means, units=scale.label, seed=seed),
+        sds=rows(names, data.sds, model.sds, units=scale.label),
+        pairs=rows(
+            [f"{a} and {b}" for a, b in zip(names[one], names[other], strict=True)],
+            data.correlations[one, other],
+            model.correlations[one, other],
+        ),
+        scores=joined(
+            rows(who, measure, table[prefix + measure], seed=table.seed)
+            for measure in MEASURES
+            for who, prefix in prefixes.items()
+        ),
     )

@@ -5,44 +5,31 @@ import pandas as pd
 import xarray as xr
 
 from hmpipe.analysis.metrics import jensen_shannon
-from hmpipe.analysis.tables import (
-    joined,
-    ordered,
-    per_run,
-    untrained_scores,
-)
-from hmpipe.config.data import Distribution, Mixture, Recorded
-from hmpipe.datasets.bins import histogram, mixture_probabilities
-from hmpipe.datasets.sampling import sampler
-from hmpipe.store.recordings import read_rows
+from hmpipe.analysis.reference import Reference, Scores, baselines, of_dataset
+from hmpipe.analysis.tables import joined, ordered, per_run
+from hmpipe.config.data import Recorded
+from hmpipe.datasets.bins import histogram
 from hmpipe.store.results import Results, Stored
 
-FLOOR_DRAWS = 5
 CANDIDATES = {"data": "data", "mean": "means of all networks", "others": "means of the others"}
 
 
-def _bins(results: Results) -> int:
-    return results.settings.analysis.bins
+def reference_of(results: Results, stored: Stored) -> Reference:
+    return of_dataset(stored.store, stored.task.data, results.settings.analysis.bins)
 
 
-def truth_of(results: Results, stored: Stored) -> np.ndarray:
-    """A mixture's own bin probabilities, or those of a file's held-out rows."""
-    data = stored.task.data
-    if isinstance(data, Mixture):
-        return mixture_probabilities(data, _bins(results))
-    assert isinstance(data, Recorded)
-    return histogram(read_rows(stored.store, data.digest, "held_out"), _bins(results))
+def is_population(results: Results, stored: Stored) -> bool:
+    """Unlike the paper's datasets, which are mixtures of two units."""
+    return isinstance(stored.task.data, Recorded) or reference_of(results, stored).units > 2
 
 
-def draw_from(
-    stored: Stored, distribution: Distribution | None, shape: tuple[int, ...]
-) -> np.ndarray:
-    assert distribution is not None
-    digests = [distribution.digest] if isinstance(distribution, Recorded) else []
-    held = {digest: read_rows(stored.store, digest) for digest in digests}
-    return sampler(distribution, np.random.default_rng(0), held)(int(np.prod(shape))).reshape(
-        *shape, 2
-    )
+def _candidate(reference: Reference) -> np.ndarray:
+    """Counts are spread over their steps, or any smooth rival would be nearer than their lattice."""
+    scale = reference.scale
+    if reference.units > 2 or not scale.step.any():
+        return reference.probabilities[0]
+    jitter = np.random.default_rng(0).uniform(-0.5, 0.5, reference.held_out_hz.shape)
+    return histogram(reference.held_out_hz + jitter * scale.step / scale.per_hz, reference.bins)
 
 
 def _correlation(probabilities: np.ndarray) -> np.ndarray:
@@ -53,11 +40,6 @@ def _correlation(probabilities: np.ndarray) -> np.ndarray:
         return (mean[4] - mean[0] * mean[1]) / np.sqrt(
             (mean[2] - mean[0] ** 2) * (mean[3] - mean[1] ** 2)
         )
-
-
-def _divergences(samples_hz: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """For each seed. One at a time, since fine histograms are large."""
-    return np.array([jensen_shannon(histogram(one, len(truth)), truth) for one in samples_hz])
 
 
 def _nearest(
@@ -88,34 +70,52 @@ def _nearest(
     return found
 
 
-def _scores(stored: Stored, data: xr.Dataset, truth: np.ndarray) -> dict[str, np.ndarray]:
-    samples_hz = data.samples_hz.values
-    js = _divergences(samples_hz, truth)
-    untrained = untrained_scores(stored, lambda blank: _divergences(blank.samples_hz.values, truth))
-    fresh = draw_from(stored, stored.task.data, (FLOOR_DRAWS, samples_hz.shape[1]))
-    return {
-        "js": js,
-        "untrained_js": untrained,
-        "floor_js": _divergences(fresh, truth).mean(),
-        "gain_over_untrained": 1 - js / untrained,
-        "correlation": np.array([_correlation(histogram(one, len(truth))) for one in samples_hz]),
-        "data_correlation": _correlation(truth),
-        "share_negative": data.share_negative.values,
-    }
+def _untrained(stored: Stored, reference: Reference) -> list[Scores]:
+    """Of the same wirings before training. NaN where those were not run."""
+    found = {}
+    if stored.untrained:
+        samples_hz = stored.untrained.load().samples_hz
+        found = dict(zip(samples_hz.seed.values, samples_hz.values, strict=True))
+    return [
+        reference.score(found[s]) if s in found else Scores(np.nan) for s in stored.series.seeds
+    ]
+
+
+def _scores(results: Results, stored: Stored, data: xr.Dataset) -> pd.DataFrame:
+    reference, samples_hz = reference_of(results, stored), data.samples_hz.values
+    trained, untrained = list(map(reference.score, samples_hz)), _untrained(stored, reference)
+    hidden, samples = data.sizes["target"] - data.sizes["unit"], data.sizes["sample"]
+    fixed = baselines(stored.store, stored.task.data, reference.bins, hidden, samples)
+    beside = {"untrained": untrained} | {name: [one] * len(trained) for name, one in fixed.items()}
+    table = pd.DataFrame(trained).join(
+        [pd.DataFrame(v).add_prefix(f"{k}_") for k, v in beside.items()]
+    )
+    table["gain_over_untrained"] = list(map(reference.gain, trained, untrained))
+    table["gain_over_shuffle"] = np.nan
+    if is_population(results, stored):
+        table["gain_over_shuffle"] = list(map(reference.gain, trained, beside["shuffled"]))
+    table["correlation"] = table["data_correlation"] = np.nan
+    if reference.units == 2:
+        table["correlation"] = [
+            _correlation(histogram(one, reference.bins)).item() for one in samples_hz
+        ]
+        table["data_correlation"] = _correlation(reference.probabilities[0])
+    return table.assign(share_negative=data.share_negative.values, neurons=reference.units)
 
 
 def _one_group(group: Results) -> pd.DataFrame:
     """The datasets of one prior, learned under one condition."""
     names = np.array([stored.labels["dataset"] for stored in group])
-    loaded = [stored.load() for stored in group]
-    truths = np.array([truth_of(group, stored) for stored in group])
-    nearest = _nearest([data.samples_hz for data in loaded], truths, names)
+    loaded, scores, truths = [stored.load() for stored in group], [], []
+    for stored, data in zip(group, loaded, strict=True):
+        scores.append(_scores(group, stored, data))
+        truths.append(_candidate(reference_of(group, stored)))
+    nearest = _nearest([data.samples_hz for data in loaded], np.array(truths), names)
     frames = []
     for k, (stored, data) in enumerate(zip(group, loaded, strict=True)):
         found = pd.DataFrame([nearest[k, seed] for seed in stored.series.seeds], dtype="string")
         matches = (found == names[k]).astype("boolean").add_prefix("matches_")
-        scores = _scores(stored, data, truths[k])
-        frames.append(per_run(stored, data, **scores, **matches, **found.add_prefix("nearest_")))
+        frames.append(per_run(stored, data, **scores[k], **matches, **found.add_prefix("nearest_")))
     return joined(frames)
 
 
@@ -123,7 +123,7 @@ def runs(results: Results) -> pd.DataFrame:
     groups = results.where(role="generative").split(ignoring="dataset")
     return ordered(
         joined(map(_one_group, groups)),
-        "circuit rule tau2_ms dataset seed js matches_data matches_mean matches_others",
+        "circuit rule tau2_ms dataset seed js correlation_explained matches_data matches_mean matches_others",
     )
 
 

@@ -1,0 +1,127 @@
+"""A model beside a dataset of any number of neurons."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+
+from hmpipe.figures.common import Drawn, colour, figure, letter, named
+
+MOST_TICKS, LONGEST_NAME = 8, 12
+MEASURES = {
+    "correlation_explained": "Correlation explained",
+    "mean_error": "Error of means (SDs)",
+    "sd_error": "Relative error of SDs",
+    "js": "Divergence (bits)",
+}
+BASELINES = {
+    "untrained": "Untrained",
+    "shuffled": "Shuffled data",
+    "factor": "Factor analysis",
+    "floor": "Floor",
+}
+
+
+class Population(NamedTuple):
+    """In ``means``, ``sds`` and ``pairs``, ``x`` is the data's value and ``y`` the model's."""
+
+    correlations: pd.DataFrame
+    weights: pd.DataFrame
+    means: pd.DataFrame
+    sds: pd.DataFrame
+    pairs: pd.DataFrame
+    scores: pd.DataFrame
+
+
+def _ticks(names: np.ndarray) -> tuple[range, list[str]]:
+    places = range(0, len(names), -(-len(names) // MOST_TICKS))
+    shown = (str(names[k]) for k in places)
+    return places, [n if len(n) <= LONGEST_NAME else f"…{n[1 - LONGEST_NAME :]}" for n in shown]
+
+
+def _matrix(ax: Axes, rows: pd.DataFrame, limit: float, **labels: str) -> AxesImage:
+    x, y = rows.x.unique(), rows.y.unique()
+    values = rows.value.to_numpy().reshape(len(x), len(y)).T
+    image = ax.imshow(
+        values, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
+    )
+    places, names = _ticks(x)
+    ax.set_xticks(places, names, rotation=90 if max(map(len, names)) > 2 or len(x) > 4 else 0)
+    ax.set_yticks(*_ticks(y))
+    ax.set(facecolor="0.8", **labels)
+    ax.tick_params(length=2, labelsize=6)
+    ax.spines[:].set_visible(True)
+    return image
+
+
+def _limit(rows: pd.DataFrame) -> float:
+    return float(np.nanmax([0.05, rows.value.abs().max()]))
+
+
+def _against_data(ax: Axes, rows: pd.DataFrame, rule: str, quantity: str) -> None:
+    size = np.clip(60 / np.sqrt(max(1, len(rows))), 1.5, 16)
+    ax.scatter(
+        rows.x, rows.y, size, color=colour(rule), alpha=0.8, lw=0, rasterized=len(rows) > 500
+    )
+    ax.update_datalim([(0, 0)] if len(rows) < 3 else [])
+    ax.autoscale_view()
+    ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot(ends, ends, color="0.7", linewidth=0.6, zorder=0)
+    ax.set(xlim=ends, ylim=ends, xlabel="Data", ylabel="Model", title=quantity, box_aspect=1)
+    ax.locator_params(nbins=4)
+
+
+def _scores(ax: Axes, rows: pd.DataFrame, rule: str, label: str) -> None:
+    for place, who in enumerate(["trained", *BASELINES]):
+        values = rows.y[rows.series == who]
+        shade = colour(rule) if who == "trained" else "0.35"
+        ax.plot(values, [place] * len(values), "o", color=shade, alpha=0.7, mew=0, clip_on=False)
+    if rows.y.isna().all():
+        ax.text(0.5, 0.5, "none to explain", transform=ax.transAxes, ha="center")
+    ax.axvline(0, color="0.7", linewidth=0.6, zorder=0)
+    ax.set_yticks(range(1 + len(BASELINES)), [named(rule), *BASELINES.values()])
+    ax.set(xlabel=label, ylim=(len(BASELINES) + 0.5, -0.5))
+    ax.xaxis.set_major_locator(MaxNLocator(3))
+    ax.grid(axis="y", color="0.92")
+
+
+def plot_population(tables: Population, dataset: str, rule: str) -> Drawn:
+    fig = figure(6.6)
+    top, middle, bottom = fig.subfigures(3, 1, height_ratios=[2.3, 2.3, 1.5])
+    matrices = top.subplots(1, 4, width_ratios=[3, 3, 1.15, 1.15])
+    for table, axes, label in (
+        (tables.correlations, matrices[:2], "Correlation"),
+        (tables.weights, matrices[2:], "Weight (Hz/Hz)"),
+    ):
+        across = "Neuron" if table is tables.correlations else "Hidden unit"
+        for ax, (title, rows) in zip(axes, table.groupby("series", sort=False), strict=True):
+            image = _matrix(ax, rows, _limit(table), title=title.capitalize(), xlabel=across)
+            ax.tick_params(labelleft=ax is matrices[0])
+        top.colorbar(image, ax=axes, label=label, aspect=30, pad=0.02)
+    matrices[0].set_ylabel("Neuron")
+
+    scatters, units = middle.subplots(1, 3), tables.means.units.iloc[0]
+    _against_data(scatters[0], tables.means, rule, f"Means ({units})")
+    _against_data(scatters[1], tables.sds, rule, f"SDs ({units})")
+    _against_data(scatters[2], tables.pairs, rule, "Correlations of pairs")
+
+    dots = bottom.subplots(1, len(MEASURES), sharey=True)
+    for ax, (measure, label) in zip(dots, MEASURES.items(), strict=True):
+        _scores(ax, tables.scores[tables.scores.x == measure], rule, label)
+    for ax, text in zip([matrices[0], matrices[2], *scatters, dots[0]], "ABCDEF", strict=True):
+        letter(ax, text)
+
+    trained = tables.scores[tables.scores.series == "trained"]
+    n, neurons, seed = trained.seed.nunique(), len(tables.means), tables.means.seed.iloc[0]
+    fig.suptitle(f"{dataset}: {neurons} neurons. {named(rule)}, n = {n}")
+    return fig, (
+        f"{dataset}, learned with {named(rule)}. A to E show the median network (seed {seed}) beside"
+        " rows that it was not trained on. (A) Correlations; grey is the diagonal, or a silent neuron."
+        " (B) The learned weights from and to the hidden units. (C to E) A dot for each neuron, or"
+        f" pair. (F) A dot for each of the n = {n} networks, beside the same networks untrained, the"
+        " training rows with each neuron shuffled, factor analysis with a factor for each hidden unit,"
+        " and the floor, which is the training rows themselves."
+    )
