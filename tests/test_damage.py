@@ -79,10 +79,9 @@ def test_a_flip_is_repaired(sound, tmp_path, kind):
     assert project.tables() == sound.tables()
     assert project.arrays().equals(sound.arrays())
     if kind != "calibration":  # A series has its own copy.
-        assert all(
-            is_intact(path) or path.read_bytes() == (sound.results / path.relative_to(project.results)).read_bytes()
-            for path in project.results.glob(KINDS[kind])
-        )  # fmt: skip
+        for path in project.results.glob(KINDS[kind]):
+            original = sound.results / path.relative_to(project.results)
+            assert is_intact(path) or path.read_bytes() == original.read_bytes()
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ MAY_IMPORT = {
     "paths": "",
     "labels": "",
     "scheduler": "",
+    "slurm": "",
     "device": "",
     "config": "paths",
     "engines": "device",

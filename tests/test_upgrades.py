@@ -42,7 +42,7 @@ def test_comments_spaces_and_figures_cost_no_simulation(project, tmp_path):
     copy.edit("experiments/generative/figures.py", "MOST_ANNOTATED = ", "MOST_ANNOTATED = 1 + ")
     assert copy.plan()["cached"] == 4
     copy.edit("model/rules/bcm.yaml", "eta * ", "2*eta*")
-    assert copy.plan()["reasons"] == {"the rule's equations changed (on_post)": 2}
+    assert copy.plan()["reasons"] == {"the rule's equations changed (on_post)": 4}
 
 
 @pytest.mark.slow
@@ -73,8 +73,8 @@ def test_a_tidying_and_a_new_key_keep_every_run(project, tmp_path):
 EDITS = {
     "config": ("config/data.py", "MAX_HZ = 60.0", "MAX_HZ = 40.0", {"computational", "bcm"}),
     "model": ("model/equations.py", "clip(w, 0, w_max)", "clip(w, 0.01, w_max)", {"bcm"}),
-    "device": ("device/lanes.py", "DEVICE_OLD", "DEVICE_NEW", {"bcm"}),
-    "calibration": ("model/calibration.py", "CALIBRATION_OLD", "CALIBRATION_NEW", {"bcm"}),
+    "device": ("device/expressions.py", 'ast.Mult: "*"', 'ast.Mult: "* 1.000001 *"', {"bcm"}),
+    "calibration": ("model/calibration.py", "2**40", "2**41", {"bcm"}),
 }
 
 

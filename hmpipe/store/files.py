@@ -52,7 +52,8 @@ def _is_sound_version_1(content: bytes) -> bool:
     end = content[-22:]
     try:
         if not end.startswith(END_OF_ZIP):
-            return bool(json.loads(content).get("format_version", 1) == 1)
+            fields = json.loads(content)
+            return "sha256" not in fields and fields.get("format_version", 1) == 1
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             entries = [archive.read(entry) for entry in archive.infolist()]
         return len(entries) % 2**16 == int.from_bytes(end[10:12], "little")
