@@ -13,9 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 import yaml
-from conftest import ROOT, Project
+from conftest import ROOT, Project, wait_for
 from test_clusters import slurm  # noqa: F401
-from test_faults import wait_for
 
 from hmpipe.scheduler import OUTAGE_LIMIT_S, SCHEDULERS, Job, NoAnswer, Watcher
 from hmpipe.slurm import status_command
