@@ -42,9 +42,10 @@ def simulate(
 ) -> xr.Dataset:
     if spec.microcircuit and calibration is None:
         calibration = calibration_for(spec.microcircuit)
+    simulator = run_kind(spec).simulator()
     with _ONE_AT_A_TIME:
         started = time.thread_time()
-        result = run_kind(spec).simulate(Trial(spec, calibration, rows or {}))
+        result = simulator(Trial(spec, calibration, rows or {}))
     for name, values in result.data_vars.items():
         if name != "pool_rates_hz" and not np.isfinite(values.values).all():
             raise FloatingPointError(f"{name} is not finite")

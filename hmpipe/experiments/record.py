@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from hmpipe.store.records import Series
     from hmpipe.store.results import Results
 
+Simulator = Callable[["Trial"], "Dataset"]
+
 
 @dataclass(frozen=True)
 class RunKind:
     """How one run is done."""
 
     protocol: type[Protocol]  # the parameters that shape it
-    simulate: Callable[[Trial], Dataset]
+    simulator: Callable[[], Simulator]
     cost: Callable[[RunSpec], Cost]
     untrained: Callable[[Series], Series] | None = None  # the baseline that its scores stand beside
 

@@ -16,7 +16,9 @@ if workflow.is_main_process:
     given = workflow.config_settings
     INVOCATION = Invocation(given.configfiles, given.config_args or [], names())
     given.configfiles, given.config_args = [], []
-    logger.addFilter(lambda line: not str(line.msg).startswith(("Select jobs", "Execute ")))
+    logger.addFilter(
+        lambda line: not str(line.msg).startswith(("Select jobs", "Execute "))
+    )
 
 
 def job(kind, wildcards):
@@ -28,7 +30,9 @@ def job(kind, wildcards):
 
 def needs(kind):
     return lambda wildcards: [
-        ancient(receipt(wildcards.invocation, name))  # Machines disagree about the time.
+        ancient(
+            receipt(wildcards.invocation, name)
+        )  # Machines disagree about the time.
         for name in job(kind, wildcards).needs
     ]
 

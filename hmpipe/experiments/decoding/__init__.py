@@ -1,22 +1,16 @@
 """Do the hidden rates give back a position on a line? Figure 13A to C."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, Whole, parameter
 from hmpipe.config.data import Line
 from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec, Task
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
 from hmpipe.grid.series import conditions, series_of, untrained
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Decoding(Protocol):
@@ -63,10 +57,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, 1, tests, tests)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.decoding.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -79,7 +73,7 @@ EXPERIMENT = Experiment(
     name="decoding",
     parameters=Decoding,
     series=series,
-    run_kind=RunKind(LineTest, _simulate, _cost, _untrained),
+    run_kind=RunKind(LineTest, _simulator, _cost, _untrained),
     drawer=_drawer,
     measure=Measure("decoding", "rmse", "Decoding RMSE"),
 )

@@ -1,22 +1,16 @@
 """Does one isolated unit learn to follow its target? Figure 6."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, parameter
 from hmpipe.config.circuit import Units
 from hmpipe.config.protocol import Amounts, Protocol, steps
 from hmpipe.config.spec import RunSpec, Task
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, network_cost
 from hmpipe.grid.series import conditions, series_of
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class DeltaRuleRun(Protocol):
@@ -49,10 +43,10 @@ def _cost(spec: RunSpec) -> Cost:
     return network_cost(spec.microcircuit, 1, 0, simulated_s)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.delta_rule.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -65,7 +59,7 @@ EXPERIMENT = Experiment(
     name="delta_rule",
     parameters=DeltaRule,
     series=series,
-    run_kind=RunKind(DeltaRuleRun, _simulate, _cost),
+    run_kind=RunKind(DeltaRuleRun, _simulator, _cost),
     drawer=_drawer,
     measure=Measure("delta_rule", "deviation_hz", "Deviation (Hz)"),
 )

@@ -1,20 +1,14 @@
 """One short run of each circuit, to draw its wiring and its protocol from. Figures 4 and 5."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec
 from hmpipe.experiments import generative
-from hmpipe.experiments.record import Drawer, Experiment, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 def series(study: Study) -> Iterator[Series]:
@@ -34,10 +28,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, 0, 0, 0)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.diagrams.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -49,7 +43,7 @@ def _drawer() -> Drawer:
 EXPERIMENT = Experiment(
     name="diagrams",
     series=series,
-    run_kind=RunKind(Protocol, _simulate, _cost),
+    run_kind=RunKind(Protocol, _simulator, _cost),
     drawer=_drawer,
     in_scorecard=False,
 )

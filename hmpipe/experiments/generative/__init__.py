@@ -1,21 +1,15 @@
 """Does a machine learn to generate the data that it is shown? Figures 7 to 10."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, Whole, parameter
 from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec, Task
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
 from hmpipe.grid.series import conditions, series_of, untrained
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Generative(Protocol):
@@ -58,10 +52,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, 1, protocol.test_samples * length, protocol.test_samples)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.generative.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -74,7 +68,7 @@ EXPERIMENT = Experiment(
     name="generative",
     parameters=Generative,
     series=series,
-    run_kind=RunKind(Generative, _simulate, _cost, _untrained),
+    run_kind=RunKind(Generative, _simulator, _cost, _untrained),
     drawer=_drawer,
     measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)"),
 )

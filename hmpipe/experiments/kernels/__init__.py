@@ -1,21 +1,15 @@
 """What does a rule do to independent and to correlated spike trains? Figures 3 and 11."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, parameter
 from hmpipe.config.protocol import Positives, Protocol, steps
 from hmpipe.config.spec import Plasticity, RunSpec, Task
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, pairs_cost
 from hmpipe.grid.series import conditions, series_of
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Labels, Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Trains(Protocol):
@@ -77,10 +71,10 @@ def _cost(spec: RunSpec) -> Cost:
     return pairs_cost(spec.model, pairs, protocol.duration_s)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.kernels.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -93,7 +87,7 @@ EXPERIMENT = Experiment(
     name="kernels",
     parameters=Kernels,
     series=series,
-    run_kind=RunKind(KernelsRun, _simulate, _cost),
+    run_kind=RunKind(KernelsRun, _simulator, _cost),
     drawer=_drawer,
     measure=Measure("kernels", "nullcline_shift_hz", "Nullcline shift by correlation (Hz)"),
 )

@@ -1,21 +1,15 @@
 """Does extra sleep improve decoding? Figure 13D."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, Whole, parameter
 from hmpipe.config.protocol import Fractions, Protocol
 from hmpipe.config.spec import RunSpec
 from hmpipe.experiments import decoding
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Sleep(Protocol):
@@ -46,10 +40,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, 1 + branches * protocol.extra_sleep, tests, tests)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.sleep.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -62,7 +56,7 @@ EXPERIMENT = Experiment(
     name="sleep",
     parameters=Sleep,
     series=series,
-    run_kind=RunKind(Sleep, _simulate, _cost),
+    run_kind=RunKind(Sleep, _simulator, _cost),
     drawer=_drawer,
     measure=Measure("sleep", "gain", "Gain in RMSE from extra sleep"),
 )
