@@ -15,9 +15,9 @@ from hmpipe.config.text import nested
 from hmpipe.engines.preferences import own_preferences
 from hmpipe.execute.run import calibration_for
 from hmpipe.experiments.trial import Trial
-from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.circuit import POOLS, Architecture
 from hmpipe.model.network import Structure
-from hmpipe.model.wiring import POOLS, Architecture
+from hmpipe.model.wired import WiredNetwork
 
 REFERENCE = "reference"
 HALF = {"within_unit": 0.5, "between_layers": 0.5}
@@ -42,15 +42,15 @@ def _spec(case: str, engine: str) -> Any:
     )
 
 
-def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
+def _prepare(case: str, engine: str) -> tuple[WiredNetwork, Callable[[int], Any]]:
     """All cases use the reference's calibration, which keeps their rates alike."""
     spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").microcircuit)
     if case == "delta-rule circuit":
         anatomy = spec.microcircuit.anatomy
-        architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
-        unit = Circuit(
-            Structure(spec.microcircuit, architecture, 500),
-            Calibration(**calibration),
+        architecture = Architecture.of(anatomy, None)
+        unit = WiredNetwork(
+            Structure(spec.microcircuit, architecture, 500, ()),
+            calibration,
             20,
             1000,
             np.random.default_rng(0),
@@ -58,12 +58,12 @@ def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
         unit.simulation.set({"E.rate": 20, "I.rate": 20})
         unit.set_weights(np.array([[0.5]]), 25)
         return unit, lambda samples: unit.present(np.full((samples, 1), 35.0), eta=1e-5)
-    machine = Trial(spec, calibration, {}).machine()
+    machine = Trial(spec, calibration, {}).spiking_machine()
     if case != "silent pools":
-        return machine.circuit, machine.train
+        return machine.network, machine.train
     machine.train(2)
-    machine.circuit.simulation.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
-    return machine.circuit, lambda samples: machine.circuit.present(
+    machine.network.simulation.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
+    return machine.network, lambda samples: machine.network.present(
         np.zeros((samples, 4)), eta=1e-6
     )
 
@@ -92,8 +92,8 @@ def work(case: str) -> tuple[float, float]:
         for pool in POOLS
     }
     events = sum(
-        rate_hz[name[0]][values[f"{name}._synaptic_pre"]].sum()
-        for name in circuit.architecture.projections
+        rate_hz[p.source][values[f"{p.name}._synaptic_pre"]].sum()
+        for p in circuit.architecture.projections
     )
     return sum(map(len, rate_hz.values())) * 1000 / structure.microcircuit.dt_ms, float(events)
 
@@ -103,7 +103,7 @@ def _neurons_alone() -> float:
     circuit, _ = _prepare(REFERENCE, "fused")
     engine: Any = circuit.simulation.engine
     network, program = engine.blueprint.network, engine.program
-    synapses = [network[name] for name in circuit.architecture.projections]
+    synapses = [network[p.name] for p in circuit.architecture.projections]
     for obj in synapses:
         obj.active = False
     with own_preferences(np.float32), engine._device_active():

@@ -155,12 +155,12 @@ def build_network(spec: Spec) -> Any:
 
     if spec.microcircuit is None or spec.training is None:
         raise ConfigError("Only a spiking machine has such a network; choose a rule such as bcm")
-    machine = Trial(spec, calibration_for(spec.microcircuit), spec.rows).machine()
+    machine = Trial(spec, calibration_for(spec.microcircuit), spec.rows).spiking_machine()
     _, rate_hz, inputs = machine.schedule(np.arange(machine.samples))
     brian2.set_device("fused")
-    blueprint = build(replace(machine.circuit.structure, rows=machine.samples))
+    blueprint = build(replace(machine.network.structure, rows=machine.samples))
     for name, variable in blueprint.settable().items():
-        variable.set_value(machine.circuit.simulation.values[name])
+        variable.set_value(machine.network.simulation.values[name])
     for name, table in blueprint.tables.items():
         table.values[:] = {**inputs, "rate": rate_hz}[name.removesuffix("_table")]
     return blueprint.network

@@ -53,7 +53,7 @@ def _calibrate(receipt: Path, cores: int) -> None:
     job = _read(CalibrationJob, receipt)
     quieten_brian()
     try:
-        calibrated = Calibrated(values=calibration_for(job.microcircuit))
+        calibrated = Calibrated(values=calibration_for(job.microcircuit).model_dump())
     except Exception as error:
         calibrated = Calibrated(error=f"The circuit cannot be calibrated. {root_cause(error)}")
     calibrated.write(Store(job.store).calibration(calibration_key(job.microcircuit)))

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import hmpipe
+from hmpipe.config.calibration import Calibration
 from hmpipe.config.text import nested
 from hmpipe.engines.base import Blueprint
 from hmpipe.engines.cpp_standalone import CppStandalone
@@ -17,7 +18,7 @@ from hmpipe.engines.simulation import Simulation
 from hmpipe.execute.run import simulate
 from hmpipe.experiments.catalogue import cost
 from hmpipe.experiments.trial import Trial
-from hmpipe.model import circuit, equations, network
+from hmpipe.model import equations, network, wired
 
 STEP = "timestep(t, dt)"
 FIXED_SPIKES = f"(({STEP}*(2*i + 1001) + 17*i)*({STEP} + 31*i + 7)) % 10007 < 10007*rate*dt"
@@ -105,7 +106,9 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
     }
     spec = hmpipe.make_spec(circuit="improved", rule="stdpi", dataset="d", seed=1000, config=config)
     calibration = calibration_of(hmpipe.make_spec(rule="stdpi", dataset="d").microcircuit)
-    calibration = calibration | {"cancel_im_hz": 0.2, "cancel_bm_hz": 0.1}
+    calibration = Calibration(
+        **calibration | {"cancel_from_inhibition_hz": 0.2, "cancel_from_bias_hz": 0.1}
+    )
     found = []
     for kind in (Fused, CppStandalone):
 
@@ -113,12 +116,12 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
             watched = network.Structure(**vars(structure) | {"watched": True})
             return kind(lambda: build(watched), np.float64)
 
-        monkeypatch.setattr(circuit, "engine_for", engine_for)
+        monkeypatch.setattr(wired, "engine_for", engine_for)
         machine = Trial(spec, calibration, {}).machine()
         start = machine.checkpoint().values
         machine.train(30)
         machine.train(50)
-        recorded = machine.circuit.simulation.run(2.5, seed=1000)
+        recorded = machine.network.simulation.run(2.5, seed=1000)
         found.append(recorded | machine.checkpoint().values)
     for name, ours in found[0].items():
         np.testing.assert_allclose(ours, found[1][name], rtol=1e-7, atol=1e-10, err_msg=name)

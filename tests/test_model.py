@@ -20,14 +20,16 @@ import hmpipe
 from hmpipe.analysis.metrics import decoded, jensen_shannon, rmse
 from hmpipe.config import builtin, vocabulary
 from hmpipe.config.base import ConfigError
+from hmpipe.config.calibration import Calibration
 from hmpipe.config.circuit import ConnectionProbability
 from hmpipe.config.data import Line
+from hmpipe.config.mechanisms import homeostasis
 from hmpipe.datasets.bins import histogram, mixture_probabilities
 from hmpipe.execute import run as execute
 from hmpipe.execute.replay import replay
 from hmpipe.experiments.trial import Trial
-from hmpipe.model import homeostasis
-from hmpipe.model.wiring import Architecture, wire
+from hmpipe.model.circuit import POOLS, PROJECTIONS, Architecture
+from hmpipe.model.wiring import wire
 
 EXAMPLES = ROOT / "config" / "examples"
 FROZEN = {"circuit_definitions": {"paper": {"eta": 0}}}
@@ -55,22 +57,91 @@ def edited(tmp_path, shipped, old="", new=""):
 @pytest.fixture
 def machine(calibration_of):
     def make(**choices):
-        spec = hmpipe.make_spec(seed=1000, **{"rule": "stdpi", "dataset": "d", **choices})
-        return Trial(spec, calibration_of(spec.microcircuit), {}).machine()
+        spec = hmpipe.make_spec(**{"seed": 1000, "rule": "stdpi", "dataset": "d", **choices})
+        values = spec.microcircuit and calibration_of(spec.microcircuit)
+        return Trial(spec, values and Calibration(**values), {}).machine()
 
     return make
 
 
-@given(st.integers(0, 2**31), st.integers(2, 30), st.floats(0.05, 1), st.integers(2, 4))
-def test_wiring(seed, size, p, hidden):
+@given(
+    st.integers(0, 2**31),
+    st.integers(2, 30),
+    st.floats(0.05, 1),
+    st.integers(2, 9),
+    st.integers(2, 4),
+)
+def test_wiring(seed, size, p, sensory, hidden):
     architecture = Architecture(
-        2, hidden, size, ConnectionProbability(within_unit=p, between_layers=p)
+        sensory, hidden, size, ConnectionProbability(within_unit=p, between_layers=p)
     )
-    for name, (pre, post) in wire(architecture, seed).items():
+    for projection, (pre, post) in wire(architecture, seed).items():
         assert len(set(zip(pre, post, strict=True))) == len(pre)
-        assert len(pre) / len(architecture.unit_pairs(name)) == pytest.approx(p * size**2, abs=1)
-        across = (pre // size < 2) != (post // size < 2)
-        assert across.all() if name in ("EM", "IM") else (pre // size == post // size).all()
+        assert len(pre) / len(architecture.unit_pairs(projection)) == pytest.approx(
+            p * size**2, abs=1
+        )
+        across = (pre // size < sensory) != (post // size < sensory)
+        assert (
+            across.all() if projection.name in ("EM", "IM") else (pre // size == post // size).all()
+        )
+
+
+def test_the_table_is_the_published_circuit_and_the_network_follows_it(machine):
+    inhibitory = {name for name, projection in PROJECTIONS.items() if projection.inhibitory}
+    assert inhibitory == {"MO", "IM", "BM"}
+    assert {name for name, projection in PROJECTIONS.items() if projection.plastic} == {"IM", "BM"}
+    wired = machine().network
+    built = wired.simulation.engine.blueprint.network
+    assert sum(len(built[name]) for name in POOLS) == wired.architecture.neurons == 384
+    assert sum(len(built[name]) for name in PROJECTIONS) == wired.architecture.synapses() == 9000
+    for name in PROJECTIONS:
+        assert built[name].source.name + built[name].target.name == name
+        assert built[name].pre.code.startswith("g_i" if name in inhibitory else "g_e")
+
+
+def test_two_machines_of_one_structure_live_in_one_process(machine):
+    alone = machine()
+    for _ in range(3):
+        alone.train(7)
+    interrupted, other = machine(), machine(seed=1001, dataset="g", tau2_ms=5)
+    for _ in range(3):
+        interrupted.train(7)
+        other.train(5)
+    np.testing.assert_equal(interrupted.checkpoint().values, alone.checkpoint().values)
+    assert (other.weights()[0] != alone.weights()[0]).any()
+
+
+@pytest.mark.parametrize(
+    ("switch", "changed"),
+    [
+        ("synaptic_scaling", {"homeostasis"}),
+        ("spread_matching", {"homeostasis"}),
+        ("balanced_excitation", {"fixed_excitation", "bias_headroom_hz"}),
+        ("slow_kernels", {"tau1_ms", "tau2_ms", "reference_tau2_ms"}),
+        ("annealing", {"eta"}),
+        ("bias_cancellation", {"bias_cancellation"}),
+    ],
+)
+def test_a_mechanism_changes_its_own_part_of_the_model(switch, changed):
+    def parts(is_on):
+        config = {"circuit_definitions": {"improved": {"mechanisms": {switch: is_on}}}}
+        model = hmpipe.make_spec(circuit="improved", rule="stdpi", dataset="a", config=config).model
+        found = dict(model) | dict(model.microcircuit) | dict(model.microcircuit.anatomy)
+        return {name: found[name] for name in found.keys() - {"microcircuit", "anatomy"}}
+
+    on, off = parts(True), parts(False)
+    assert {name for name in on if on[name] != off[name]} == changed
+
+
+def test_a_name_that_a_mechanism_uses_is_refused_only_beside_it(tmp_path):
+    choices = {
+        "rule": "bcm",
+        "dataset": "a",
+        "config": edited(tmp_path, "adapting_lif", "a_jump", "gain"),
+    }
+    assert "gain" in hmpipe.make_spec(**choices).microcircuit.neuron.parameters
+    with pytest.raises(ConfigError, match=r"mine\.yaml: 'gain' is used by synaptic_scaling"):
+        hmpipe.make_spec(circuit="improved", **choices)
 
 
 def test_wiring_follows_the_seed_alone_and_is_uneven(machine):
@@ -80,8 +151,8 @@ def test_wiring_follows_the_seed_alone_and_is_uneven(machine):
     ]
     assert all(np.array_equal(ends[0], other) for other in ends)
     assert np.bincount(ends[0]).std() > 1
-    architecture = machine().circuit.architecture
-    assert not np.array_equal(wire(architecture, 1)["IM"][1], ends[0])
+    architecture = machine().network.architecture
+    assert not np.array_equal(wire(architecture, 1)[PROJECTIONS["IM"]][1], ends[0])
 
 
 def test_each_phase_teaches_its_own_layer_and_only_inhibition(machine):
@@ -132,7 +203,7 @@ def test_published_values():
 
 
 def test_a_calibrated_unit_passes_on_its_input_and_its_prediction(machine):
-    circuit, levels = machine().circuit, np.repeat([15.0, 30, 45], 20)[:, None]
+    circuit, levels = machine().network, np.repeat([15.0, 30, 45], 20)[:, None]
     circuit.set_weights(np.kron([[0, 0], [1, 0]], np.eye(2)), 0)
     rates = circuit.present(np.hstack([levels, levels, np.full((60, 2), 40)]), clamped=[1, 1, 0, 0])
     error_hz = np.abs(rates["E"].reshape(3, 20, 4)[:, 1:].mean(1) - [[15], [30], [45]])
@@ -193,7 +264,7 @@ def test_a_restored_network_goes_on_as_if_it_had_never_branched(machine):
     branched.restore(checkpoint)
     ends = []
     for network in (branched, straight):
-        network.circuit.simulation.run(1.0, seed=1000)
+        network.network.simulation.run(1.0, seed=1000)
         ends.append(network.checkpoint())
     assert ends[0].step == ends[1].step
     np.testing.assert_equal(ends[0].values, ends[1].values)
@@ -213,7 +284,7 @@ def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypat
         start_s <= spikes.time_s.min() < start_s + 0.1 < stop_s - 0.1 < spikes.time_s.max() < stop_s
     )
 
-    monkeypatch.setattr(execute, "calibration_for", lambda _: calibration)
+    monkeypatch.setattr(execute, "calibration_for", lambda _: Calibration(**calibration))
     network, weights = hmpipe.build_network(spec), []
     for duration_s in (295, 5, 100):
         network.run(duration_s * second)
@@ -290,7 +361,7 @@ def test_a_value_too_large_for_an_experiment_is_a_short_error(experiment, rule, 
 def test_homeostasis_has_no_number_that_the_table_of_constants_lacks():
     strings = re.findall(r'(?s)= """(.*?)"""', Path(homeostasis.__file__).read_text())
     numbers = set(re.findall(r"(?<![\w.\[])\d[\d.]*", "".join(strings)))
-    assert numbers - {"0.5"} == {"0", "1"}  # The half is the middle of a table's row.
+    assert numbers == {"0", "1"}
 
 
 def test_layers_of_other_sizes(run):
@@ -302,6 +373,16 @@ def test_layers_of_other_sizes(run):
         samples = run(rule=rule, dataset="a", config=config).samples_hz
         assert samples.shape == (2000, 3)
         np.testing.assert_allclose(samples.mean("sample"), 30, atol=8)
+
+
+@pytest.mark.slow
+def test_a_sensory_layer_of_128_units_runs_and_shows_its_first_units(calibration_of):
+    config = {"circuit_definitions": {"paper": {"units": {"sensory": 128, "hidden": 3}}}}
+    spec = hmpipe.make_spec("diagrams", rule="bcm", seed=1000, config=config)
+    result = execute.simulate(spec, calibration_of(spec.microcircuit))
+    awake = result.rates_hz.isel(sample=slice(1, 10), unit=slice(128))
+    assert abs(awake.sel(pool="E") - awake.sel(pool="T")).mean() < 3
+    assert set(result.synapses.sel(end="post_unit").values) == {0, 1, 2, 3, 128, 129, 130}
 
 
 def peak_bytes(action):

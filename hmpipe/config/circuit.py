@@ -1,6 +1,8 @@
 """Parameters of the spiking circuit, of the computational model and of training."""
 
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
+from hmpipe.config.mechanisms import MECHANISMS, Strengths, Switches
+from hmpipe.config.mechanisms.base import Mechanism
 
 
 class ConnectionProbability(Frozen):
@@ -9,7 +11,7 @@ class ConnectionProbability(Frozen):
 
 
 class Units(Frozen):
-    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=32)
+    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=128)
     hidden: Whole = parameter(2, "published", "Units in the hidden layer, x", ge=2, le=32)
 
 
@@ -41,51 +43,6 @@ class FirstWeights(Frozen):
     bias_hz: Real = parameter(25, "assumed", "Initial bias")
 
 
-class Mechanisms(Frozen):
-    """Our additions to the published circuit. Each is off in ``paper``."""
-
-    synaptic_scaling: bool = parameter(
-        False, "assumed", "E and I neurons scale their input from O to keep their clamped mean rate"
-    )
-    spread_matching: bool = parameter(
-        False, "assumed", "E and I neurons adapt their gain to keep their clamped variance"
-    )
-    balanced_excitation: bool = parameter(
-        False, "assumed", "More fixed excitation and bias headroom, for negative weights"
-    )
-    slow_kernels: bool = parameter(
-        False, "assumed", "τ1 and τ2 are stretched, to average out noise"
-    )
-    annealing: bool = parameter(False, "assumed", "η starts high and falls through training")
-    bias_cancellation: bool = parameter(
-        False, "assumed", "Potentiation in proportion to the weight cancels the correlation bias"
-    )
-
-
-class MechanismStrengths(Frozen):
-    scaling_rate: Real = parameter(
-        0.025, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
-    )
-    spread_rate: Real = parameter(
-        0.003, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
-    )
-    memory_samples: Real = parameter(
-        200, "assumed", "Samples over which a neuron remembers its mean and spread", ge=1
-    )
-    extra_excitation: Real = parameter(
-        0.6, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
-    )
-    extra_headroom_hz: Real = parameter(
-        10, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
-    )
-    kernel_stretch: Real = parameter(4, "assumed", "Factor on τ1 and τ2 of slow kernels", gt=0)
-    cancellation: Real = parameter(
-        1.0, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
-    )
-    annealing_start: Real = parameter(6, "assumed", "Initial η, as a multiple of η", gt=0)
-    annealing_end: Real = parameter(0.08, "assumed", "Final η, as a multiple of η", gt=0)
-
-
 class Circuit(Anatomy):
     based_on: Name | None = setting(None, "The circuit whose values fill in those not given here")
     neuron: Name = parameter("adapting_lif", "assumed", "The neuron model")
@@ -105,11 +62,16 @@ class Circuit(Anatomy):
     stdpi_prior_factor: Real = parameter(
         3, "published", "Further factor on those rates under rules of the family stdpi", gt=0, le=10
     )
-    mechanisms: Mechanisms = Mechanisms()
-    mechanism_strengths: MechanismStrengths = MechanismStrengths()
+    mechanisms: Switches = Switches()
+    mechanism_strengths: Strengths = Strengths()
     pooled_networks: Whole = parameter(
         1, "assumed", "Networks whose hidden rates are averaged for a pooled decision", ge=1
     )
+
+    def active_mechanisms(self) -> tuple[Mechanism, ...]:
+        on = {name for name, is_on in dict[str, bool](self.mechanisms).items() if is_on}
+        strengths = dict[str, float](self.mechanism_strengths)
+        return tuple(kind.chosen(on, strengths) for kind in MECHANISMS if on & set(kind.switches))
 
 
 class Computational(Frozen):

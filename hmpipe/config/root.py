@@ -11,10 +11,9 @@ from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
 from hmpipe.config.circuit import Circuit, Computational, Training
 from hmpipe.config.data import Dataset, Source
 from hmpipe.config.protocol import Names, Positives, as_list, selection
-from hmpipe.config.spec import Engine
+from hmpipe.config.spec import EngineName
 
 MAX_SEEDS = 100_000
-MAX_SYNAPSES = 20_000_000
 Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], AfterValidator(selection)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]
 
@@ -65,7 +64,7 @@ class Config(Frozen):
         None,
         "Where runs are kept, if not in results_dir. Studies that name the same one share runs",
     )
-    engine: Engine = setting("fused", "What runs the Brian2 network")
+    engine: EngineName = setting("fused", "What runs the Brian2 network")
     seeds: SeedCount | Seeds = parameter(50, "published", "Wirings: a count from 0, or a list")
     circuits: Names = setting(["paper"], "Circuits to run")
     rules: Names = setting(["computational", "bcm", "stdpi"], "Learning rules to run")
@@ -139,12 +138,4 @@ class Config(Frozen):
             raise ValueError(
                 f"training.duration_s: {self.training.duration_s:g} is under two samples; raise it"
             )
-        for name, circuit in self.circuit_definitions.items():
-            y, x, p = circuit.units.sensory, circuit.units.hidden, circuit.connection_probability
-            pairs = 7 * (x + y) * p.within_unit + (4 * x * y + x + y) * p.between_layers
-            if pairs * circuit.pool_size**2 > MAX_SYNAPSES:
-                raise ValueError(
-                    f"circuit_definitions.{name}.pool_size: {circuit.pool_size} makes more than"
-                    f" {MAX_SYNAPSES:,} synapses; use smaller pools or fewer units"
-                )
         return self

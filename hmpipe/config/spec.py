@@ -6,13 +6,16 @@ from hmpipe.config.base import Frozen
 from hmpipe.config.circuit import Anatomy, Computational, FirstWeights, Training, Units
 from hmpipe.config.data import Distribution, Recorded
 from hmpipe.config.equations import Neuron, Rule
+from hmpipe.config.mechanisms.base import Mechanism
+from hmpipe.config.mechanisms.bias_cancellation import BiasCancellation
+from hmpipe.config.mechanisms.homeostasis import Homeostasis
 from hmpipe.config.protocol import AnyProtocol, Protocol
 
-Engine = Literal["fused", "cpp_standalone"]
+EngineName = Literal["fused", "cpp_standalone"]
 
 
 class Plasticity(Frozen):
-    engine: Engine
+    engine: EngineName
     dt_ms: float
     rule: Rule
     tau1_ms: float
@@ -23,23 +26,22 @@ class Plasticity(Frozen):
 class Microcircuit(Frozen):
     """What is calibrated."""
 
-    engine: Engine
+    engine: EngineName
     dt_ms: float
     neuron: Neuron
     rule: Rule
     anatomy: Anatomy
-    cancellation: float
+    bias_cancellation: BiasCancellation | None
+
+    @property
+    def mechanisms(self) -> tuple[Mechanism, ...]:
+        """Those that add equations which act during calibration."""
+        return (self.bias_cancellation,) if self.bias_cancellation else ()
 
     @property
     def as_calibrated(self) -> "Microcircuit":
         """Both engines use one calibration, so that they run the same network. The fast one makes it."""
         return self.model_copy(update={"engine": "fused"})
-
-
-class Homeostasis(Frozen):
-    scaling_rate: float
-    spread_rate: float
-    memory_samples: float
 
 
 class SpikingModel(Frozen):
@@ -49,6 +51,11 @@ class SpikingModel(Frozen):
     eta: tuple[float, float]  # at the start and at the end of training
     first_weights: FirstWeights
     homeostasis: Homeostasis | None
+
+    @property
+    def mechanisms(self) -> tuple[Mechanism, ...]:
+        """All that add equations."""
+        return self.microcircuit.mechanisms + ((self.homeostasis,) if self.homeostasis else ())
 
 
 class ComputationalModel(Computational):

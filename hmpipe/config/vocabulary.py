@@ -1,7 +1,7 @@
 """Find the words in a neuron or rule file that mean nothing, or not what their author meant.
 
 This runs at every planning, so it reads Brian2's syntax without importing Brian2. Whether the
-units agree is left to Brian2.
+units agree is left to Brian2. An error names the key and the word; the caller knows the file.
 """
 
 import ast
@@ -10,7 +10,9 @@ import functools
 import re
 from collections.abc import Iterable, Set
 
+from hmpipe.config.base import ConfigError
 from hmpipe.config.equations import Equations, Neuron, Rule
+from hmpipe.config.mechanisms.base import Mechanism
 
 FUNCTIONS = {
     *("abs", "ceil", "clip", "floor", "int", "sign", "timestep", "poisson", "rand", "randn"),
@@ -28,7 +30,7 @@ FLAGS = {"constant", "constant over dt", "shared", "unless refractory"}
 KERNEL_NAMES = {"tau1", "tau2"}
 # The circuit defines these beside a file's own names.
 TAKEN = KERNEL_NAMES | {
-    *("cancel", "clamped", "drive", "eta", "input_row", "sample", "share", "spikes", "theta"),
+    *("clamped", "drive", "eta", "input_row", "sample", "share", "spikes", "theta"),
     *("unit", "w", "w_lateral", "w_max", "w_mismatch", "w_output", "w_target"),
 }
 _EQUATION = re.compile(
@@ -38,15 +40,11 @@ _EQUATION = re.compile(
 )
 
 
-class WordError(ValueError):
-    """The message names the key and the word. The caller knows the file."""
-
-
 def _parsed(key: str, code: str, mode: str) -> ast.AST:
     try:
         return ast.parse(" ".join(code.split()), mode=mode)
     except SyntaxError as error:
-        raise WordError(f"{key}: cannot read '{code.strip()}': {error.msg}") from None
+        raise ConfigError(f"{key}: cannot read '{code.strip()}': {error.msg}") from None
 
 
 def _words(tree: ast.AST) -> list[str]:
@@ -58,7 +56,7 @@ def _require_known(key: str, words: Iterable[str], known: Set[str]) -> None:
         if word not in known and not UNIT.fullmatch(word):
             near = difflib.get_close_matches(word, sorted(known), n=1)
             remedy = f"did you mean '{near[0]}'?" if near else "correct it or define it"
-            raise WordError(f"{key}: '{word}' is not defined; {remedy}")
+            raise ConfigError(f"{key}: '{word}' is not defined; {remedy}")
 
 
 def _check_expression(key: str, code: str, known: Set[str]) -> None:
@@ -75,7 +73,7 @@ def _statements(key: str, code: str) -> list[tuple[str, list[str]]]:
             case ast.Module(body=[ast.AugAssign(target=ast.Name(id=name), value=value)]):
                 found.append((name, [name, *_words(value)]))
             case _:
-                raise WordError(f"{key}: '{line}' should set a variable, as in 'x += 1'")
+                raise ConfigError(f"{key}: '{line}' should set a variable, as in 'x += 1'")
     return found
 
 
@@ -84,7 +82,7 @@ def _check_statements(key: str, code: str, known: Set[str], settable: Set[str]) 
     for position, (name, read) in enumerate(statements):
         _require_known(key, read, known | temporary)
         if name in known and name not in settable:
-            raise WordError(
+            raise ConfigError(
                 f"{key}: '{name}' cannot be set here, only {', '.join(sorted(settable))}"
             )
         if not any(name in later for _, later in statements[position + 1 :]):
@@ -97,7 +95,7 @@ def _equations(source: Equations) -> list[re.Match[str]]:
     while position < len(source.equations):
         if not (match := _EQUATION.match(source.equations, position)):
             line = source.equations[position:].splitlines()[0]
-            raise WordError(f"equations: '{line}' should be like 'dx/dt = -x/tau : unit'")
+            raise ConfigError(f"equations: '{line}' should be like 'dx/dt = -x/tau : unit'")
         found.append(match)
         position = match.end()
     return found
@@ -116,9 +114,9 @@ def _check_definitions(source: Equations, needed: Set[str], given: Set[str]) -> 
     own = [*variables(source), *source.parameters, *source.decays_ms]
     for name in own:
         if name in TAKEN or own.count(name) > 1:
-            raise WordError(f"'{name}' is already defined; choose another name")
+            raise ConfigError(f"'{name}' is already defined; choose another name")
     for name in sorted(needed - variables(source)):
-        raise WordError(f"equations: '{name}' is missing; define it")
+        raise ConfigError(f"equations: '{name}' is missing; define it")
     for name, expression in source.parameters.items():
         _check_expression(f"parameters.{name}", expression, set())
     known = {*own, *given, *BUILT_IN}
@@ -135,7 +133,7 @@ def check_neuron(neuron: Neuron) -> None:
     given = {"drive", "lastspike", "not_refractory"} if neuron.refractory_ms else {"drive"}
     known, own = _check_definitions(neuron, {"g_e", "g_i"}, given), variables(neuron)
     if not re.search(r"\bdrive\b", neuron.equations):
-        raise WordError("equations: 'drive' is never read; add it to the neuron's input")
+        raise ConfigError("equations: 'drive' is never read; add it to the neuron's input")
     _check_expression("threshold", neuron.threshold, known)
     _check_statements("reset", neuron.reset, known, own)
     _require_known("initial", neuron.initial, own)
@@ -152,7 +150,7 @@ def check_rule(rule: Rule, neuron: Neuron) -> None:
     )
     of_neuron = variables(neuron) | _constants(neuron)
     for name in sorted((traces | _constants(rule)) & of_neuron):
-        raise WordError(f"'{name}' is defined by the neuron too; choose another name")
+        raise ConfigError(f"'{name}' is defined by the neuron too; choose another name")
     _check_statements("on_spike", rule.on_spike, known | of_neuron, traces)
     known |= {f"{name}_{end}" for name in traces | KERNEL_NAMES for end in ("pre", "post")}
     known |= {f"{name}_post" for name in variables(neuron) | {"eta"}}
@@ -160,8 +158,19 @@ def check_rule(rule: Rule, neuron: Neuron) -> None:
     for key, code in (("on_pre", rule.on_pre), ("on_post", rule.on_post)):
         for name, read in _statements(key, code):
             for trace in sorted(traces & {name, *read}):
-                raise WordError(
+                raise ConfigError(
                     f"{key}: '{trace}' is kept by each neuron, and not by each synapse. Change it in"
                     f" on_spike, and read it here as {trace}_pre or {trace}_post"
                 )
         _check_statements(key, code, known, {"w"})
+
+
+def check_beside(source: Equations, mechanisms: Iterable[Mechanism]) -> None:
+    """Their code runs in the same neurons and synapses, where it would overwrite a namesake."""
+    for mechanism in mechanisms:
+        code = "\n".join([mechanism.neuron_state, mechanism.synapse_state, mechanism.after_sample])
+        taken = {*re.findall(r"(?m)^\w+", code), *mechanism.inputs}
+        for name in sorted(taken & (variables(source) | _constants(source))):
+            raise ConfigError(
+                f"'{name}' is used by {' and '.join(mechanism.switches)}; choose another name"
+            )

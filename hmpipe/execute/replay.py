@@ -10,9 +10,9 @@ from hmpipe.datasets.sampling import Rows
 from hmpipe.engines import engine_for
 from hmpipe.engines.simulation import Simulation, State
 from hmpipe.execute.run import simulate
-from hmpipe.model.circuit import Circuit
+from hmpipe.model.circuit import POOLS
 from hmpipe.model.network import Structure, build
-from hmpipe.model.wiring import POOLS
+from hmpipe.model.wired import WiredNetwork
 
 SAMPLES_EACH_SIDE = 4
 
@@ -31,19 +31,15 @@ def replay(
 ) -> tuple[xr.Dataset, xr.Dataset | None]:
     blocks: list[_Block] = []
 
-    def remember(circuit: Circuit, samples: int, seed: int) -> None:
-        start = circuit.simulation.checkpoint()
+    def remember(network: WiredNetwork, samples: int, seed: int) -> None:
+        start = network.simulation.checkpoint()
         tables = start.values
         phases = tables.get("clamped_table", tables["rate_table"])[:samples, 0]
         switch = int(np.argmax(phases != phases[0]))
         if switch or not blocks or (not blocks[0].switch and tables["eta_table"].any()):
-            blocks[:] = [_Block(circuit.structure, start, samples, seed, switch)]
+            blocks[:] = [_Block(network.structure, start, samples, seed, switch)]
 
-    Circuit.observer = remember
-    try:
-        run = simulate(spec, calibration, rows)
-    finally:
-        Circuit.observer = None
+    run = simulate(spec, calibration, rows, observer=remember)
     return run, _spikes(blocks[0]) if blocks else None
 
 
@@ -74,7 +70,7 @@ def _spikes(block: _Block) -> xr.Dataset:
     )
     to_sleep = block.switch and block.start.values["clamped_table"][0, 0]
     return spikes.isel(spike=spikes.time_s.values >= first * sample_s).assign_attrs(
-        pools=POOLS,
+        pools="".join(POOLS),
         pool_size=architecture.pool_size,
         neurons=architecture.pool_size * architecture.units,
         window_s=(first * sample_s, last * sample_s),

@@ -1,6 +1,5 @@
 """Simulate one spec in this process."""
 
-import dataclasses
 import datetime
 import functools
 import platform
@@ -12,12 +11,14 @@ import brian2
 import numpy as np
 import xarray as xr
 
+from hmpipe.config.calibration import Calibration
 from hmpipe.config.spec import Microcircuit, RunSpec
 from hmpipe.datasets.sampling import Rows
 from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.experiments.catalogue import run_kind
 from hmpipe.experiments.trial import Trial
 from hmpipe.model.calibration import calibrate
+from hmpipe.model.wired import Observer
 from hmpipe.store.health import OUTPUTS, output_summary
 
 _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
@@ -32,19 +33,24 @@ def _machine() -> dict[str, object]:
 
 
 @functools.cache
-def calibration_for(microcircuit: Microcircuit) -> dict[str, float]:
+def calibration_for(microcircuit: Microcircuit) -> Calibration:
     with _ONE_AT_A_TIME:
-        return dataclasses.asdict(calibrate(microcircuit.as_calibrated))
+        return calibrate(microcircuit.as_calibrated)
 
 
 def simulate(
-    spec: RunSpec, calibration: dict[str, float] | None = None, rows: Rows | None = None
+    spec: RunSpec,
+    calibration: Calibration | dict[str, float] | None = None,
+    rows: Rows | None = None,
+    observer: Observer | None = None,
 ) -> xr.Dataset:
-    if spec.microcircuit and calibration is None:
+    if isinstance(calibration, dict):  # as the store keeps it
+        calibration = Calibration(**calibration)
+    elif spec.microcircuit and calibration is None:
         calibration = calibration_for(spec.microcircuit)
     with _ONE_AT_A_TIME:
         started = time.thread_time()
-        result = run_kind(spec).simulate(Trial(spec, calibration, rows or {}))
+        result = run_kind(spec).simulate(Trial(spec, calibration, rows or {}, observer))
     for name, values in result.data_vars.items():
         if name != "pool_rates_hz" and not np.isfinite(values.values).all():
             raise FloatingPointError(f"{name} is not finite")
@@ -53,7 +59,7 @@ def simulate(
     result.attrs["summary"]["cpu_seconds"] = time.thread_time() - started
     return result.assign_attrs(
         spec=spec.model_dump(mode="json"),
-        calibration=calibration,
+        calibration=calibration and calibration.model_dump(),
         provenance={
             **_machine(),
             "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),

@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from hmpipe.config.calibration import Calibration
 from hmpipe.config.data import Line
 from hmpipe.config.spec import ComputationalModel, RunSpec, SpikingModel
 from hmpipe.datasets.sampling import Rows, on_line, sampler
-from hmpipe.model.machine import MEASURED_POOLS, Machine, Sources
+from hmpipe.model.circuit import MEASURED_POOLS
+from hmpipe.model.computational import ComputationalMachine
+from hmpipe.model.machine import Machine, Sources
+from hmpipe.model.spiking import SpikingMachine
+from hmpipe.model.wired import Observer
 
 CHECKPOINTS = 20
 HZ = {"units": "Hz"}
@@ -25,8 +30,9 @@ def single(values: Any) -> np.ndarray:
 @dataclass
 class Trial:
     spec: RunSpec
-    calibration: dict[str, float] | None
+    calibration: Calibration | None
     rows: Rows
+    observer: Observer | None = None
 
     def stream(self, purpose: str) -> np.random.Generator:
         """Data order and noise are drawn anew for each run, and are the same on either engine."""
@@ -51,7 +57,7 @@ class Trial:
     def hidden(self) -> list[str]:
         return [f"x{k}" for k in range(self.model.units.hidden)]
 
-    def machine(self) -> Any:
+    def machine(self) -> Machine:
         spec, model = self.spec, self.model
         assert spec.prior is not None
         data = sampler(spec.data or Line(), self.stream("data"), self.rows, model.units.sensory)
@@ -59,18 +65,17 @@ class Trial:
             spec.prior, self.stream("prior"), self.rows, model.units.hidden, spec.prior_scale
         )
         sources, noise = Sources(data, prior, spec.prior_scale), self.stream("noise")
-        # Imported here, so that the code of each kind of machine is no part of the other's runs.
         if isinstance(model, ComputationalModel):
-            from hmpipe.model.computational import ComputationalMachine
-
             return ComputationalMachine(model, sources, noise)
-        from hmpipe.model.circuit import Calibration
-        from hmpipe.model.spiking import SpikingMachine
-
         assert spec.training is not None and self.calibration is not None
         return SpikingMachine(
-            model, spec.training, Calibration(**self.calibration), sources, spec.seed, noise
+            model, spec.training, self.calibration, sources, spec.seed, noise, self.observer
         )
+
+    def spiking_machine(self) -> SpikingMachine:
+        machine = self.machine()
+        assert isinstance(machine, SpikingMachine)
+        return machine
 
     def test_line(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Positions C in a shuffled order that all networks share, and the sensory rates for them."""

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, replace
 
+from hmpipe.config.circuit import Units
 from hmpipe.config.spec import ComputationalModel, Microcircuit, Plasticity, RunSpec
+from hmpipe.model.circuit import Architecture
+from hmpipe.model.constants import BLOCK_SAMPLES, CONSTANTS, REFERENCE_UNITS
 
-BLOCK_SAMPLES = 500
 PHASE_S = 1e-7
 PHASE_WEIGHT_S = 9e-10
 SAMPLE_UNIT_S = 1e-6
 RUN_OVERHEAD_S = 0.01
 STAGES = 20  # Besides its full blocks, a run has about this many short ones.
-CALIBRATION_SIMULATED_S = 50_000
+CALIBRATION_WIRING_S = 5000  # simulated on each
 RUN_BYTES = 9000
 SAMPLE_BYTES = 5
 WORKER_MB = 450
@@ -49,33 +51,27 @@ def start_seconds(spec: RunSpec) -> float:
 
 
 def network_cost(
-    microcircuit: Microcircuit,
-    sensory: int,
-    hidden: int,
-    simulated_s: float,
-    sample_ms: float = 500,
+    microcircuit: Microcircuit, units: Units | None, simulated_s: float, sample_ms: float = 500
 ) -> Cost:
-    size, p = microcircuit.anatomy.pool_size, microcircuit.anatomy.connection_probability
-    prices, units = PRICES[microcircuit.engine], sensory + hidden
-    plastic = size**2 * p.between_layers * (max(1, 2 * sensory * hidden) + units)
-    synapses = 2 * plastic + size**2 * p.within_unit * 7 * units
-    samples = 1000 * simulated_s / sample_ms
+    """Of the machine, or with no layers given, of one isolated unit."""
+    network, prices = Architecture.of(microcircuit.anatomy, units), PRICES[microcircuit.engine]
+    samples, steps = (1000 * simulated_s / each_ms for each_ms in (sample_ms, microcircuit.dt_ms))
+    synapses = network.synapses()
     seconds = (
         RUN_OVERHEAD_S
         + (STAGES + samples / BLOCK_SAMPLES) * (prices.block + synapses * prices.block_synapse)
-        + samples * units * SAMPLE_UNIT_S
-        + 1000
-        * simulated_s
-        / microcircuit.dt_ms
-        * (prices.step + 6 * size * units * prices.neuron_step)
-        + simulated_s * plastic * prices.plastic_synapse_second
+        + samples * network.units * SAMPLE_UNIT_S
+        + steps * (prices.step + network.neurons * prices.neuron_step)
+        + simulated_s * network.synapses(plastic_only=True) * prices.plastic_synapse_second
     )
     return Cost(seconds, RUN_BYTES, WORKER_MB + synapses * SYNAPSE_MB)
 
 
 def calibration_cost(microcircuit: Microcircuit) -> Cost:
-    wirings = max(0.2, 16 / microcircuit.anatomy.pool_size)  # relative to the usual number
-    running = network_cost(microcircuit.as_calibrated, 2, 2, CALIBRATION_SIMULATED_S * wirings)
+    simulated_s = (
+        CONSTANTS.calibration.wirings(microcircuit.anatomy.pool_size) * CALIBRATION_WIRING_S
+    )
+    running = network_cost(microcircuit.as_calibrated, REFERENCE_UNITS, simulated_s)
     return replace(running, seconds=PRICES["fused"].start + running.seconds, disk_bytes=0)
 
 
@@ -90,14 +86,13 @@ def machine_cost(spec: RunSpec, trainings: float, tests: float, kept_tests: int)
     """Of its training so many times over, and of tests that last so many training samples."""
     model, disk_bytes = spec.model, RUN_BYTES + SAMPLE_BYTES * kept_tests
     assert not isinstance(model, Plasticity)
-    sensory, hidden = model.units.sensory, model.units.hidden
     if spec.data is None:
         trainings = 0
     if isinstance(model, ComputationalModel):
-        each_s = PHASE_S + (sensory + hidden) ** 2 * PHASE_WEIGHT_S
+        each_s = PHASE_S + (model.units.sensory + model.units.hidden) ** 2 * PHASE_WEIGHT_S
         return Cost(RUN_OVERHEAD_S + (model.phases * trainings + tests) * each_s, disk_bytes)
     assert spec.training is not None
     sample_ms = spec.training.sample_ms
     simulated_s = (spec.training.samples * trainings + tests) * sample_ms / 1000
-    running = network_cost(model.microcircuit, sensory, hidden, simulated_s, sample_ms)
+    running = network_cost(model.microcircuit, model.units, simulated_s, sample_ms)
     return replace(running, disk_bytes=disk_bytes)

@@ -6,22 +6,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hmpipe.config import builtin
-from hmpipe.config.base import ConfigError
-from hmpipe.config.circuit import Anatomy, Circuit
+from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
-from hmpipe.config.equations import Neuron, Rule, RuleFile
+from hmpipe.config.equations import Neuron, RuleFile
 from hmpipe.config.load import checked, validate
+from hmpipe.config.mechanisms.base import Mechanism
 from hmpipe.config.protocol import Kind
 from hmpipe.config.root import Config
-from hmpipe.config.spec import ComputationalModel, Homeostasis, Microcircuit, SpikingModel
 from hmpipe.config.text import Tree, merged, nested, read_yaml
-from hmpipe.config.vocabulary import WordError, check_neuron, check_rule
+from hmpipe.config.vocabulary import check_beside, check_neuron, check_rule
 from hmpipe.datasets.bins import mass_in_range
 from hmpipe.datasets.files import Recording, read_recording
 
 Equations = TypeVar("Equations", Neuron, RuleFile)
 LEAST_MASS = 0.05
-LONGEST_KERNEL_STEPS = 1_000_000  # Beyond it, one step's decay is lost in single precision.
 
 
 @dataclass
@@ -30,7 +28,7 @@ class Study:
     raw: Tree
     folders: Sequence[Path] = ()  # of the config files
     recordings: dict[str, Recording] = field(default_factory=dict)  # read so far, by digest
-    _equations: dict[Path, Any] = field(default_factory=dict)
+    _equations: dict[Path, Neuron | RuleFile] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.config = validate(self.schema, self.raw)
@@ -68,30 +66,26 @@ class Study:
         )
 
     def _read_equations(self, kind: type[Equations], path: Path) -> Equations:
-        if not isinstance(self._equations.get(path), kind):
-            self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
-        return self._equations[path]
+        found = self._equations.get(path)
+        if not isinstance(found, kind):
+            found = self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
+        return found
 
-    def _rule_file(self, name: str) -> RuleFile:
+    def rule_file(self, name: str) -> RuleFile:
         return self._read_equations(RuleFile, self._rule_path(name))
 
-    def rule(self, name: str) -> Rule:
-        return self._rule_file(name).rule
-
-    def _neuron_for(self, name: str, rule: str) -> Neuron:
+    def neuron_for(self, name: str, rule: str, mechanisms: Sequence[Mechanism]) -> Neuron:
         """A neuron, once its words and those of the rule that it runs with are known to be sound."""
         path = builtin.NEURON_FILES.get(name) or self.find(
             f"neuron_definitions.{name}", self.config.neuron_definitions[name].file
         )
-        neuron = self._read_equations(Neuron, path)
-        try:
+        neuron, rule_file = self._read_equations(Neuron, path), self.rule_file(rule)
+        with within(f"{path}: "):
             check_neuron(neuron)
-        except WordError as error:
-            raise ConfigError(f"{path}: {error}") from None
-        try:
-            check_rule(self.rule(rule), neuron)
-        except WordError as error:
-            raise ConfigError(f"{self._rule_path(rule)}: {error}") from None
+            check_beside(neuron, mechanisms)
+        with within(f"{self._rule_path(rule)}: "):
+            check_rule(rule_file, neuron)
+            check_beside(rule_file, mechanisms)
         return neuron
 
     @property
@@ -100,7 +94,7 @@ class Study:
 
     def tau2_ms(self, rule: str) -> float | None:
         """None for a rule that has no τ2, so that a change of τ2 leaves its runs alone."""
-        has_one = rule != builtin.COMPUTATIONAL and self.rule(rule).uses_tau2
+        has_one = rule != builtin.COMPUTATIONAL and self.rule_file(rule).uses_tau2
         return self.config.tau2_ms if has_one else None
 
     def _distribution(self, key: str, source: Source, splits: bool) -> Distribution:
@@ -136,71 +130,3 @@ class Study:
                 f"prior_definitions.{prior}", self.config.all_priors[prior], False
             )
         return self._distribution(f"dataset_definitions.{dataset}.prior", prior, False)
-
-    def prior_scale(self, circuit: str, rule: str) -> float:
-        chosen = self.config.circuit_definitions[circuit]
-        if rule != builtin.COMPUTATIONAL and self._rule_file(rule).family == "stdpi":
-            return chosen.prior_scale * chosen.stdpi_prior_factor
-        return chosen.prior_scale
-
-    def model(
-        self, circuit: str, rule: str, eta_factor: float = 1, phases_factor: float = 1
-    ) -> SpikingModel | ComputationalModel:
-        chosen, computational = self.config.circuit_definitions[circuit], self.config.computational
-        if rule != builtin.COMPUTATIONAL:
-            return self.spiking_model(circuit, rule, eta_factor)
-        values = {
-            **dict(computational),
-            **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz"}),
-            "phases": max(2, round(computational.phases * phases_factor)),
-            "eta": computational.eta * eta_factor,
-        }
-        return checked(ComputationalModel, values, "Times an experiment's factor, computational.")
-
-    def spiking_model(self, circuit: str, rule: str, eta_factor: float = 1) -> SpikingModel:
-        """With every mechanism's switch resolved, so that an unused strength is no part of a run."""
-        chosen = self.config.circuit_definitions[circuit]
-        on, strengths = chosen.mechanisms, chosen.mechanism_strengths
-        stretch = strengths.kernel_stretch if on.slow_kernels else 1
-        tau2_ms, eta = self.tau2_ms(rule), chosen.eta * eta_factor
-        schedule = (strengths.annealing_start, strengths.annealing_end) if on.annealing else (1, 1)
-        homeostasis = Homeostasis(
-            scaling_rate=strengths.scaling_rate * on.synaptic_scaling,
-            spread_rate=strengths.spread_rate * on.spread_matching,
-            memory_samples=strengths.memory_samples,
-        )
-        longest_ms = stretch * max(chosen.tau1_ms, tau2_ms or 0)
-        if longest_ms > LONGEST_KERNEL_STEPS * self.config.dt_ms:
-            raise ConfigError(
-                f"circuit_definitions.{circuit}: a kernel of {longest_ms:g} ms lasts over"
-                f" {LONGEST_KERNEL_STEPS:,} time steps; lower tau1_ms or tau2_ms"
-            )
-        by_rule, family = chosen.first_weights_by_rule, self._rule_file(rule).family
-        values = {
-            "microcircuit": Microcircuit(
-                engine=self.config.engine,
-                dt_ms=self.config.dt_ms,
-                neuron=self._neuron_for(chosen.neuron, rule),
-                rule=self.rule(rule),
-                anatomy=_anatomy(chosen, stretch, tau2_ms is not None),
-                cancellation=strengths.cancellation * on.bias_cancellation,
-            ),
-            "units": chosen.units,
-            "tau2_ms": tau2_ms and tau2_ms * stretch,
-            "eta": (eta * schedule[0], eta * schedule[1]),
-            "first_weights": by_rule.get(rule) or by_rule.get(family or rule, chosen.first_weights),
-            "homeostasis": homeostasis if on.synaptic_scaling or on.spread_matching else None,
-        }
-        return checked(SpikingModel, values, f"Times its factors, circuit_definitions.{circuit}.")
-
-
-def _anatomy(circuit: Circuit, stretch: float, has_tau2: bool) -> Anatomy:
-    strengths, balanced = circuit.mechanism_strengths, circuit.mechanisms.balanced_excitation
-    values = {name: getattr(circuit, name) for name in Anatomy.model_fields}
-    values["fixed_excitation"] += strengths.extra_excitation * balanced
-    values["bias_headroom_hz"] += strengths.extra_headroom_hz * balanced
-    values["tau1_ms"] *= stretch
-    values["reference_tau2_ms"] = (
-        values["reference_tau2_ms"] * stretch if has_tau2 else values["tau1_ms"]
-    )
-    return checked(Anatomy, values, prefix="With its mechanisms, a circuit's ")

@@ -1,31 +1,11 @@
 """The numbers of the model that no config key sets. The docs' table of them is made from here."""
 
 from hmpipe.config.base import Frozen, parameter
+from hmpipe.config.circuit import Units
+from hmpipe.config.mechanisms.homeostasis import HomeostasisConstants
 
+BLOCK_SAMPLES = 500  # that a network holds the input of, and runs with one seed
 Range = tuple[float, float]
-
-
-class HomeostasisConstants(Frozen):
-    pace_exponent: float = parameter(
-        0.7, "assumed", "The pace of homeostasis is η over its initial value, to this power"
-    )
-    slowest_forgetting: float = parameter(
-        0.01, "assumed", "The pace below which the memory of clamped rates grows no longer"
-    )
-    warm_up_samples: int = parameter(
-        20, "assumed", "Clamped samples that a neuron sees before it adapts"
-    )
-    rate_floor_hz: float = parameter(
-        10, "assumed", "Added to the mean rate by which a rate error is divided"
-    )
-    spread_floor_hz: float = parameter(
-        1, "assumed", "Added to the spread by which a spread error is divided"
-    )
-    largest_spread_error: float = parameter(3, "assumed", "Limit on that relative spread error")
-    spread_gain_range: Range = parameter(
-        (0.5, 2), "assumed", "Gains from O beyond which spread matching pushes no further"
-    )
-    gain_range: Range = parameter((0.2, 4), "assumed", "Limits on the gain from O")
 
 
 class CalibrationConstants(Frozen):
@@ -48,6 +28,9 @@ class CalibrationConstants(Frozen):
     drift_sd_hz: float = parameter(8, "assumed", "SD of the rates in that task")
     drift_weights: Range = parameter((0.6, 1), "assumed", "Net weights in that task")
     drift_eta: float = parameter(1e-7, "assumed", "η in that task, in s²")
+
+    def wirings(self, pool_size: int) -> int:
+        return max(2, self.neurons_per_fit // pool_size)
 
 
 class Constants(Frozen):
@@ -72,3 +55,5 @@ class Constants(Frozen):
 
 
 CONSTANTS = Constants()
+# The layers that are calibrated, whatever their size in a run.
+REFERENCE_UNITS = Units(sensory=CONSTANTS.reference_inputs, hidden=CONSTANTS.reference_inputs)

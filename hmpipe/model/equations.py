@@ -2,7 +2,6 @@
 
 import math
 import re
-from typing import Any
 
 import brian2 as b2
 import numpy as np
@@ -11,6 +10,7 @@ from brian2.utils.stringtools import word_substitute
 
 from hmpipe.config.equations import Equations, Neuron, Rule
 
+Namespace = dict[str, object]  # Brian2's constants and functions, by name
 POISSON_SPIKE = "rand() < rate*dt"
 KERNEL_CONSTANTS = "tau1 : second (shared, constant)\ntau2 : second (shared, constant)"
 
@@ -20,16 +20,18 @@ def step_corrected_s(tau_ms: float, dt_ms: float) -> float:
     return 1e-3 * dt_ms / -math.expm1(-dt_ms / tau_ms)
 
 
-def evaluate(expression: str, names: dict[str, Any]) -> Any:
+def evaluate(expression: str, names: Namespace) -> object:
     return eval(expression, {"__builtins__": {}}, {**DEFAULT_UNITS, **names})
 
 
-def constants(source: Equations, dt_ms: float) -> dict[str, Any]:
+def constants(source: Equations, dt_ms: float) -> Namespace:
     decays = {k: step_corrected_s(tau, dt_ms) * b2.second for k, tau in source.decays_ms.items()}
     return decays | {name: evaluate(text, {}) for name, text in source.parameters.items()}
 
 
-def kernel_values(group: str, tau1_ms: float, tau2_ms: float | None, dt_ms: float) -> dict:
+def kernel_values(
+    group: str, tau1_ms: float, tau2_ms: float | None, dt_ms: float
+) -> dict[str, float]:
     return {
         f"{group}.tau1": step_corrected_s(tau1_ms, dt_ms),
         f"{group}.tau2": step_corrected_s(tau2_ms or tau1_ms, dt_ms),
@@ -51,8 +53,8 @@ def _double_precision(*sources: Equations | None) -> dict[str, type]:
 
 
 def poisson_group(
-    name: str, size: int, model: str, rule: Rule | None, clock: Any, namespace: dict[str, Any]
-) -> Any:
+    name: str, size: int, model: str, rule: Rule | None, clock: b2.Clock, namespace: Namespace
+) -> b2.NeuronGroup:
     """``model`` defines ``rate``. With a rule, the neurons keep its rate estimate."""
     traces, on_spike = _traces(rule)
     return b2.NeuronGroup(
@@ -74,11 +76,11 @@ def neuron_group(
     neuron: Neuron,
     extra: str,
     rule: Rule | None,
-    clock: Any,
-    namespace: dict[str, Any],
+    clock: b2.Clock,
+    namespace: Namespace,
     learns: bool = False,
     inhibited: bool = True,
-) -> Any:
+) -> b2.NeuronGroup:
     """A group that counts its spikes. One that learns has the event ``learning_spike``."""
     traces, on_spike = _traces(rule)
     equations = neuron.equations
@@ -104,7 +106,7 @@ def neuron_group(
     if learns:
         group.set_event_schedule("learning_spike", when="thresholds", order=-1)
     for variable, expression in neuron.initial.items():
-        setattr(group, variable, evaluate(expression, namespace))
+        group.set_states({variable: evaluate(expression, namespace)})
     return group
 
 

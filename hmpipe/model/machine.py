@@ -10,8 +10,6 @@ from hmpipe.config.circuit import FirstWeights, Units
 from hmpipe.datasets.sampling import Draw
 from hmpipe.model.constants import CONSTANTS
 
-MEASURED_POOLS = "MOEI"
-
 
 @dataclass
 class Sources:

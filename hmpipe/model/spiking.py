@@ -6,14 +6,15 @@ hidden layer is clamped to the prior and learns the recognition weights. The oth
 
 import numpy as np
 
+from hmpipe.config.calibration import Calibration
 from hmpipe.config.circuit import Training
 from hmpipe.config.spec import SpikingModel
 from hmpipe.engines.simulation import State
-from hmpipe.model.circuit import Calibration, Circuit
-from hmpipe.model.constants import CONSTANTS
-from hmpipe.model.machine import MEASURED_POOLS, Machine, Sources, first_weights
-from hmpipe.model.network import TABLE_ROWS, Structure
-from hmpipe.model.wiring import Architecture
+from hmpipe.model.circuit import MEASURED_POOLS, Architecture
+from hmpipe.model.constants import BLOCK_SAMPLES
+from hmpipe.model.machine import Machine, Sources, first_weights
+from hmpipe.model.network import Structure
+from hmpipe.model.wired import Observer, WiredNetwork
 
 
 def annealed(eta: tuple[float, float], progress: np.ndarray) -> np.ndarray:
@@ -30,35 +31,23 @@ class SpikingMachine(Machine):
         sources: Sources,
         seed: int,
         noise: np.random.Generator,
+        observer: Observer | None = None,
     ) -> None:
         self.model, self.training, self.sources = model, training, sources
         self.samples = training.samples
-        anatomy, units = model.microcircuit.anatomy, model.units
-        architecture = Architecture(
-            units.sensory, units.hidden, anatomy.pool_size, anatomy.connection_probability
+        architecture = Architecture.of(model.microcircuit.anatomy, model.units)
+        structure = Structure(
+            model.microcircuit, architecture, training.sample_ms, model.mechanisms
         )
-        homeostatic = model.homeostasis is not None
-        structure = Structure(model.microcircuit, architecture, training.sample_ms, homeostatic)
-        self.circuit = Circuit(structure, calibration, model.tau2_ms, seed, noise)
-        self.circuit.set_weights(
-            first_weights(model.first_weights, units), model.first_weights.bias_hz
-        )
-        self._is_sensory = np.arange(architecture.units) < units.sensory
-        if model.homeostasis:
-            values = {
-                "w_output_unit": calibration.oe,
-                "drive_per_hz": calibration.drive_per_hz * 1e-3,
-                "clamped_drive": calibration.drive_e * 1e-3,
-                "scaling_rate": model.homeostasis.scaling_rate,
-                "spread_rate": model.homeostasis.spread_rate,
-                "memory": model.homeostasis.memory_samples,
-            }
-            self.circuit.simulation.set({f"{p}.{k}": x for p in "EI" for k, x in values.items()})
+        self.network = WiredNetwork(structure, calibration, model.tau2_ms, seed, noise, observer)
+        initial = model.first_weights
+        self.network.set_weights(first_weights(initial, model.units), initial.bias_hz)
+        self._is_sensory = np.arange(architecture.units) < architecture.sensory
 
     def inputs(self, awake: np.ndarray, sensory_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """T rates and which units are clamped, [sample, unit], for a sequence of phases."""
         clamped = awake[:, None] == self._is_sensory
-        rate_hz = np.full(clamped.shape, self.circuit.anatomy.idle_hz)
+        rate_hz = np.full(clamped.shape, self.network.anatomy.idle_hz)
         rate_hz[np.ix_(awake, self._is_sensory)] = sensory_hz
         rate_hz[np.ix_(~awake, ~self._is_sensory)] = self.sources.prior(int((~awake).sum()))
         return rate_hz, clamped
@@ -68,20 +57,19 @@ class SpikingMachine(Machine):
         awake = index // self.training.samples_per_phase % 2 == 0
         rate_hz, clamped = self.inputs(awake, self.sources.data(int(awake.sum())))
         eta = annealed(self.model.eta, np.minimum(index / self.samples, 1))[:, None]
-        # Homeostasis slows down as η does, and stops with it.
-        pace = (
-            (eta / self.model.eta[0]) ** CONSTANTS.homeostasis.pace_exponent
-            if self.model.eta[0]
-            else eta
-        )
-        return awake, rate_hz, {"clamped": clamped, "eta": eta * clamped, "pace": pace}
+        tables = {"clamped": clamped, "eta": eta * clamped}
+        for mechanism in self.model.mechanisms:
+            tables |= mechanism.schedule(eta / self.model.eta[0] if self.model.eta[0] else eta)
+        return awake, rate_hz, tables
 
     def train(self, samples: int) -> np.ndarray:
         totals = np.zeros((2, len(MEASURED_POOLS), len(self._is_sensory)))
         counts, stop = np.zeros(2), self.trained + samples
-        for start in range(self.trained, stop, TABLE_ROWS):
-            awake, rate_hz, tables = self.schedule(np.arange(start, min(start + TABLE_ROWS, stop)))
-            rates = self.circuit.present(rate_hz, **tables)
+        for start in range(self.trained, stop, BLOCK_SAMPLES):
+            awake, rate_hz, tables = self.schedule(
+                np.arange(start, min(start + BLOCK_SAMPLES, stop))
+            )
+            rates = self.network.present(rate_hz, **tables)
             phases = np.array([awake, ~awake], float)
             totals += np.einsum(
                 "as,psu->apu", phases, np.array([rates[pool] for pool in MEASURED_POOLS])
@@ -97,9 +85,9 @@ class SpikingMachine(Machine):
         """The mean E rates [input, unit], with each input held for some of the network's samples."""
         rate_hz, clamped = self.inputs(awake, sensory_hz)
         total_hz, samples = np.zeros_like(rate_hz), len(awake) * hold
-        for start in range(0, samples, TABLE_ROWS):  # All samples at once may not fit in memory.
-            rows = np.arange(start, min(start + TABLE_ROWS, samples)) // hold
-            rates = self.circuit.present(
+        for start in range(0, samples, BLOCK_SAMPLES):  # All samples at once may not fit in memory.
+            rows = np.arange(start, min(start + BLOCK_SAMPLES, samples)) // hold
+            rates = self.network.present(
                 rate_hz[rows], clamped=clamped[rows], eta=eta * clamped[rows]
             )
             np.add.at(total_hz, rows, rates["E"])
@@ -107,8 +95,8 @@ class SpikingMachine(Machine):
 
     def sleep(self, samples: int, eta_factor: float) -> None:
         eta = eta_factor * float(annealed(self.model.eta, np.array(0.5)))
-        for start in range(0, samples, TABLE_ROWS):
-            asleep = np.zeros(min(TABLE_ROWS, samples - start), bool)
+        for start in range(0, samples, BLOCK_SAMPLES):
+            asleep = np.zeros(min(BLOCK_SAMPLES, samples - start), bool)
             self._values(asleep, self.sources.data(0), eta)
 
     # A test opens with one sample that is not kept, in which the last phase dies away.
@@ -123,17 +111,17 @@ class SpikingMachine(Machine):
         return self._values(np.ones(len(shown), bool), shown)[1:, ~self._is_sensory]
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.circuit.weights()
+        return self.network.weights()
 
     def checkpoint(self) -> State:
-        return self.circuit.simulation.checkpoint()
+        return self.network.simulation.checkpoint()
 
     def restore(self, checkpoint: State) -> None:
-        self.circuit.simulation.restore(checkpoint)
+        self.network.simulation.restore(checkpoint)
 
     def summary(self) -> dict[str, float]:
-        self.circuit.check_finite()
+        self.network.check_finite()
         return {
-            "loop_seconds": self.circuit.simulation.loop_seconds,
-            "share_at_bound": self.circuit.share_at_bound(),
+            "loop_seconds": self.network.simulation.loop_seconds,
+            "share_at_bound": self.network.share_at_bound(),
         }

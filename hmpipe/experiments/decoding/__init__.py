@@ -9,6 +9,7 @@ from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec, Task
 from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
 from hmpipe.grid.cost import Cost, machine_cost
+from hmpipe.grid.models import machine_model
 from hmpipe.grid.series import conditions, series_of, untrained
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
@@ -47,7 +48,9 @@ def on_the_line(
         prior=Line(),
     )
     for circuit, rule, labels in conditions(study, config.rules):
-        yield series_of(study, labels, study.model(circuit, rule, eta_factor, phases_factor), task)
+        yield series_of(
+            study, labels, machine_model(study, circuit, rule, eta_factor, phases_factor), task
+        )
 
 
 def series(study: Study) -> Iterator[Series]:

@@ -9,6 +9,7 @@ from hmpipe.config.protocol import Amounts, Protocol, steps
 from hmpipe.config.spec import RunSpec, Task
 from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
 from hmpipe.grid.cost import Cost, network_cost
+from hmpipe.grid.models import spiking_model
 from hmpipe.grid.series import conditions, series_of
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
@@ -35,7 +36,7 @@ def series(study: Study) -> Iterator[Series]:
     protocol = study.protocol(DeltaRule)
     task = Task(experiment="delta_rule", protocol=protocol.as_a(DeltaRuleRun))
     for circuit, rule, labels in conditions(study, study.spiking_rules):
-        model = study.spiking_model(circuit, rule, protocol.eta_factor)
+        model = spiking_model(study, circuit, rule, protocol.eta_factor)
         # The isolated unit has no layers, and no E or I neurons to adapt.
         model = model.model_copy(update={"units": Units(), "homeostasis": None})
         yield series_of(study, labels, model, task)
@@ -46,7 +47,7 @@ def _cost(spec: RunSpec) -> Cost:
     trials = len(protocol.targets_hz) * len(protocol.first_weights)
     simulated_s = 1.2 * trials * (protocol.duration_s + 2 * protocol.measure_s)
     assert spec.microcircuit is not None
-    return network_cost(spec.microcircuit, 1, 0, simulated_s)
+    return network_cost(spec.microcircuit, None, simulated_s)
 
 
 def _simulate(trial: "Trial") -> "Dataset":

@@ -8,11 +8,11 @@ import xarray as xr
 from hmpipe.config.spec import SpikingModel
 from hmpipe.experiments.delta_rule import DeltaRuleRun
 from hmpipe.experiments.trial import HZ, Trial, single
-from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.model.circuit import Architecture
 from hmpipe.model.constants import CONSTANTS
 from hmpipe.model.network import Structure
 from hmpipe.model.spiking import annealed
-from hmpipe.model.wiring import Architecture
+from hmpipe.model.wired import WiredNetwork
 
 SETTLING = CONSTANTS.delta_rule_settling_samples
 TRACE_POINTS = 25
@@ -23,17 +23,20 @@ def run(trial: Trial) -> xr.Dataset:
     model, protocol = trial.model, trial.spec.protocol.as_a(DeltaRuleRun)
     assert isinstance(model, SpikingModel) and trial.calibration is not None
     anatomy, dt_s = model.microcircuit.anatomy, model.microcircuit.dt_ms / 1000
-    architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
+    architecture = Architecture.of(anatomy, None)
     sample_s = round(CONSTANTS.delta_rule_sample_ms / 1000 / dt_s) * dt_s
-    structure = Structure(model.microcircuit, architecture, 1000 * sample_s)
-    circuit = Circuit(
+    structure = Structure(
+        model.microcircuit, architecture, 1000 * sample_s, model.microcircuit.mechanisms
+    )
+    network = WiredNetwork(
         structure,
-        Calibration(**trial.calibration),
+        trial.calibration,
         model.tau2_ms,
         trial.spec.seed,
         trial.stream("noise"),
+        trial.observer,
     )
-    circuit.simulation.set({"E.rate": protocol.input_hz, "I.rate": protocol.input_hz})
+    network.simulation.set({"E.rate": protocol.input_hz, "I.rate": protocol.input_hz})
 
     measured, learning = (
         max(1, round(span / sample_s)) for span in (protocol.measure_s, protocol.duration_s)
@@ -49,12 +52,12 @@ def run(trial: Trial) -> xr.Dataset:
     pools, at_bound = [], []
     for condition in itertools.product(range(len(targets)), range(len(firsts))):
         net = firsts[condition[1]] - anatomy.fixed_excitation
-        circuit.set_weights(np.array([[net]]), model.first_weights.bias_hz)
+        network.set_weights(np.array([[net]]), model.first_weights.bias_hz)
         rates, gains = [], []
         for part in np.split(eta, SETTLING + measured + stops) if condition == traced else [eta]:
-            present = circuit.present(np.full(part.shape, targets[condition[0]]), eta=part)
+            present = network.present(np.full(part.shape, targets[condition[0]]), eta=part)
             rates.append(np.hstack([present["M"], present["O"]]))
-            gains.append(circuit.weights()[0].item() + anatomy.fixed_excitation)
+            gains.append(network.weights()[0].item() + anatomy.fixed_excitation)
         mismatch, output = np.vstack(rates).T
         results[:, *condition] = (
             output[SETTLING:][:measured].mean(),
@@ -62,13 +65,13 @@ def run(trial: Trial) -> xr.Dataset:
             gains[-1],
         )
         pools.append([mismatch[-measured:].mean(), output[-measured:].mean()])
-        at_bound.append(circuit.share_at_bound())
+        at_bound.append(network.share_at_bound())
         trace = gains[:-1] if condition == traced else trace
-    circuit.check_finite()
+    network.check_finite()
 
     grid, by_pool = ("target_hz", "first_weight"), np.mean(pools, axis=0)
     summary = {
-        "loop_seconds": circuit.simulation.loop_seconds,
+        "loop_seconds": network.simulation.loop_seconds,
         "share_at_bound": float(np.mean(at_bound)),
         "lowest_pool_hz": float(by_pool.min()),
         "highest_pool_hz": float(by_pool.max()),

@@ -11,21 +11,19 @@ from hmpipe.experiments.diagrams.tables import Course, Wiring, course, wiring
 from hmpipe.experiments.record import Drawer
 from hmpipe.figures.common import Drawn, colour, figure, letter
 from hmpipe.figures.plates import Plate, for_each_circuit
+from hmpipe.model.circuit import POOLS, PROJECTIONS, Projection
 from hmpipe.store.results import Results
 
-INHIBITORY = "BMI"
 PLACES = {"T": (0, 1), "B": (1.0, -0.9), "M": (1, 0), "O": (2, 0), "E": (3.2, 1.0), "I": (3.2, 0.0)}
-POOLS = list(PLACES)
 OTHER_LAYER = {"E": (-0.3, 0.1), "I": (-0.3, -0.7)}
 KINDS = ("excitatory", "inhibitory", "plastic inhibitory")
 SHADES = {"wake": "#fdf3d7", "sleep": "#dfe7f5", "test": "#e8e8e8"}
 
 
-def _kind(table: pd.DataFrame) -> pd.Series:
-    inhibitory = table.pre_pool.isin(list(INHIBITORY))
-    return (inhibitory.astype(int) + (inhibitory & (table.post_pool == "M"))).map(
-        dict(enumerate(KINDS))
-    )
+def _kind(projection: Projection) -> str:
+    if projection.plastic:
+        return "plastic inhibitory"
+    return "inhibitory" if projection.inhibitory else "excitatory"
 
 
 def _shade(kind: str) -> Any:
@@ -36,14 +34,13 @@ def _shade(kind: str) -> Any:
     }[kind]
 
 
-def _unit(ax: Any, table: pd.DataFrame) -> None:
-    """The projections onto the first unit, each as the wiring has it."""
-    own = table[table.post_unit == table.post_unit.iloc[0]]
+def _unit(ax: Any) -> None:
+    """The projections onto one unit."""
     nodes = {(pool, True): place for pool, place in PLACES.items()} | {
         (p, False): x for p, x in OTHER_LAYER.items()
     }
     for (pool, inside), (x, y) in nodes.items():
-        face = _shade("inhibitory" if pool in INHIBITORY else "excitatory")
+        face = _shade("inhibitory" if POOLS[pool].inhibitory else "excitatory")
         ax.text(
             x,
             y,
@@ -54,17 +51,16 @@ def _unit(ax: Any, table: pd.DataFrame) -> None:
             weight="bold",
             bbox={"boxstyle": "circle", "fc": face, "ec": "none", "alpha": 1 if inside else 0.55},
         )
-    for (pre, post, inside, kind), _ in own.groupby(
-        ["pre_pool", "post_pool", own.pre_unit == own.post_unit, "kind"]
-    ):
+    for projection in PROJECTIONS.values():
+        kind = _kind(projection)
         style: dict[str, Any] = {
             "arrowstyle": "-|>" if kind == "excitatory" else "-[, widthB=0.4, lengthB=0",
-            "linestyle": "--" if post in "EI" else "-",
+            "linestyle": "--" if projection.only_while else "-",
         }
         ax.add_patch(
             FancyArrowPatch(
-                nodes[pre, inside],
-                PLACES[post],
+                nodes[projection.source, not projection.from_other_layer],
+                PLACES[projection.target],
                 shrinkA=9,
                 shrinkB=10,
                 mutation_scale=9,
@@ -85,17 +81,19 @@ def _unit(ax: Any, table: pd.DataFrame) -> None:
 
 
 def plot_wiring(tables: Wiring) -> Drawn:
-    table = tables.synapses.assign(kind=_kind(tables.synapses))
+    table = tables.synapses.assign(
+        kind=(tables.synapses.pre_pool + tables.synapses.post_pool).map(PROJECTIONS).map(_kind)
+    )
     fig = figure(3.9)
     unit, matrix = fig.subplots(1, 2, width_ratios=[1, 1.15])
-    _unit(unit, table)
+    _unit(unit)
     units, size = (
         list(table.post_unit.unique()),
         table[["pre_neuron", "post_neuron"]].max().max() + 1,
     )
     place = {
         side: table[f"{side}_unit"].map(units.index) * len(POOLS)
-        + table[f"{side}_pool"].map(POOLS.index)
+        + table[f"{side}_pool"].map(list(POOLS).index)
         + (table[f"{side}_neuron"] + 0.5) / size
         for side in ("pre", "post")
     }
@@ -113,7 +111,9 @@ def plot_wiring(tables: Wiring) -> Drawn:
         (matrix.xaxis, matrix.axvline, "Source"),
         (matrix.yaxis, matrix.axhline, "Target"),
     ):
-        axis.set_ticks([k + 0.5 for k in range(blocks)], POOLS * len(units), minor=True, fontsize=6)
+        axis.set_ticks(
+            [k + 0.5 for k in range(blocks)], list(POOLS) * len(units), minor=True, fontsize=6
+        )
         axis.set_ticks([(k + 0.5) * len(POOLS) for k in range(len(units))], units)
         axis.set_tick_params(length=0, pad=12)
         axis.set_tick_params(which="minor", length=0, pad=2)
@@ -127,7 +127,7 @@ def plot_wiring(tables: Wiring) -> Drawn:
         "The circuit. (A) The projections onto one unit. T and B are Poisson pools; M carries the mismatch,"
         " O the prediction, and E and I the value, which they take from T while the unit is clamped and from"
         f" O while it is free. (B) The synapses of one network (seed {table.seed.iloc[0]}, n = 1), for the first"
-        f" {size} neurons of each pool."
+        f" {size} neurons of each pool, in {len(units)} units."
     )
 
 

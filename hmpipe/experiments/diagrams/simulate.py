@@ -4,30 +4,40 @@ import numpy as np
 import xarray as xr
 
 from hmpipe.experiments.trial import HZ, Trial, single
-from hmpipe.model.wiring import POOLS, wire
+from hmpipe.model.circuit import POOLS
+from hmpipe.model.wiring import wire
 
 MOST_NEURONS = 32  # of each pool, in the picture of the wiring
+MOST_UNITS = 4  # of each layer, likewise
 MOST_SAMPLES = 1000  # of each phase
 
 
 def run(trial: Trial) -> xr.Dataset:
-    machine = trial.machine()
-    per_phase, architecture = machine.training.samples_per_phase, machine.circuit.architecture
+    machine = trial.spiking_machine()
+    per_phase, architecture = machine.training.samples_per_phase, machine.network.architecture
     starts, per_phase = per_phase * np.arange(4), min(per_phase, MOST_SAMPLES)
     awake, rate_hz, tables = machine.schedule((starts[:, None] + np.arange(per_phase)).ravel())
-    rates = {"T": rate_hz, **machine.circuit.present(rate_hz, **tables)}
+    rates = {"T": rate_hz, **machine.network.present(rate_hz, **tables)}
     test_hz, clamped = machine.inputs(np.zeros(per_phase, bool), machine.sources.data(0))
-    test = {"T": test_hz, **machine.circuit.present(test_hz, clamped=clamped)}
+    test = {"T": test_hz, **machine.network.present(test_hz, clamped=clamped)}
 
     size = architecture.pool_size
     shown = min(size, MOST_NEURONS)
-    synapses = []
-    for name, ends in wire(architecture, trial.spec.seed).items():
+    layer_starts = np.repeat([0, architecture.sensory], [architecture.sensory, architecture.hidden])
+    is_shown = np.arange(architecture.units) - layer_starts < MOST_UNITS
+    pools, synapses = "".join(POOLS), []
+    for projection, ends in wire(architecture, trial.spec.seed).items():
         (pre_unit, pre), (post_unit, post) = (np.divmod(end, size) for end in ends)
         columns = np.broadcast_arrays(
-            POOLS.index(name[0]), pre_unit, pre, POOLS.index(name[1]), post_unit, post
+            pools.index(projection.source),
+            pre_unit,
+            pre,
+            pools.index(projection.target),
+            post_unit,
+            post,
         )
-        synapses.append(np.column_stack(columns)[(pre < shown) & (post < shown)])
+        kept = (pre < shown) & (post < shown) & is_shown[pre_unit] & is_shown[post_unit]
+        synapses.append(np.column_stack(columns)[kept])
     fields = [f"{side}_{part}" for side in ("pre", "post") for part in ("pool", "unit", "neuron")]
     return xr.Dataset(
         {
@@ -44,7 +54,7 @@ def run(trial: Trial) -> xr.Dataset:
             "synapses": (
                 ("synapse", "end"),
                 np.vstack(synapses).astype(np.int16),
-                {"pools": POOLS},
+                {"pools": pools},
             ),
         },
         {"pool": list(rates), "unit": trial.sensory + trial.hidden, "end": fields},

@@ -8,6 +8,7 @@ from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec, Task
 from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
 from hmpipe.grid.cost import Cost, machine_cost
+from hmpipe.grid.models import machine_model, prior_scale
 from hmpipe.grid.series import conditions, series_of, untrained
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
@@ -34,7 +35,7 @@ class Generative(Protocol):
 def series(study: Study) -> Iterator[Series]:
     config = study.config
     for circuit, rule, labels in conditions(study, config.rules):
-        model = study.model(circuit, rule)
+        model = machine_model(study, circuit, rule)
         for dataset in config.datasets:
             task = Task(
                 experiment="generative",
@@ -42,7 +43,7 @@ def series(study: Study) -> Iterator[Series]:
                 training=config.training,
                 data=study.dataset(dataset),
                 prior=study.prior(dataset),
-                prior_scale=study.prior_scale(circuit, rule),
+                prior_scale=prior_scale(study, circuit, rule),
             )
             named = labels | {"dataset": dataset, "group": study.group(dataset)}
             yield series_of(study, named, model, task)

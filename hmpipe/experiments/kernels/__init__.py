@@ -8,6 +8,7 @@ from hmpipe.config.protocol import Positives, Protocol, steps
 from hmpipe.config.spec import Plasticity, RunSpec, Task
 from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
 from hmpipe.grid.cost import Cost, pairs_cost
+from hmpipe.grid.models import spiking_model
 from hmpipe.grid.series import conditions, series_of
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Labels, Series
@@ -43,7 +44,7 @@ class Kernels(Trains):
 
 
 def _one_series(study: Study, circuit: str, rule: str, labels: Labels) -> Series:
-    model = study.spiking_model(circuit, rule)
+    model = spiking_model(study, circuit, rule)
     anatomy = model.microcircuit.anatomy
     plasticity = Plasticity(
         engine=study.config.engine,

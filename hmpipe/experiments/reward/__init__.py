@@ -13,6 +13,7 @@ from hmpipe.config.protocol import Positives, Protocol
 from hmpipe.config.spec import Task
 from hmpipe.experiments import decoding
 from hmpipe.experiments.record import Drawer, Experiment, Measure
+from hmpipe.grid.models import machine_model, prior_scale
 from hmpipe.grid.series import conditions, series_of
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
@@ -42,7 +43,7 @@ def series(study: Study) -> Iterator[Series]:
     )
     low, high = builtin.PRIORS["bimodal"].mixture or ()
     for circuit, rule, labels in conditions(study, config.rules):
-        model = study.model(circuit, rule, phases_factor=protocol.duration_factor)
+        model = machine_model(study, circuit, rule, phases_factor=protocol.duration_factor)
         for ratio in protocol.ratios:
             task = Task(
                 experiment="reward",
@@ -50,7 +51,7 @@ def series(study: Study) -> Iterator[Series]:
                 training=training,
                 data=Line(),
                 prior=Mixture(mixture=(low, high.model_copy(update={"weight": ratio}))),
-                prior_scale=study.prior_scale(circuit, rule),
+                prior_scale=prior_scale(study, circuit, rule),
             )
             yield series_of(study, labels | {"ratio": ratio}, model, task)
 

@@ -1,0 +1,37 @@
+"""The mechanisms that change parameters, and add no equations."""
+
+from hmpipe.config.base import Real, parameter
+from hmpipe.config.mechanisms.base import Mechanism, Tuning
+
+
+class BalancedExcitation(Mechanism):
+    switches = {
+        "balanced_excitation": "More fixed excitation and bias headroom, for negative weights"
+    }
+    extra_excitation: Real = parameter(
+        0.6, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
+    )
+    extra_headroom_hz: Real = parameter(
+        10, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
+    )
+
+    def tune(self, tuning: Tuning) -> None:
+        tuning.extra_excitation += self.extra_excitation
+        tuning.extra_headroom_hz += self.extra_headroom_hz
+
+
+class SlowKernels(Mechanism):
+    switches = {"slow_kernels": "τ1 and τ2 are stretched, to average out noise"}
+    kernel_stretch: Real = parameter(4, "assumed", "Factor on τ1 and τ2 of slow kernels", gt=0)
+
+    def tune(self, tuning: Tuning) -> None:
+        tuning.kernel_stretch *= self.kernel_stretch
+
+
+class Annealing(Mechanism):
+    switches = {"annealing": "η starts high and falls through training"}
+    annealing_start: Real = parameter(6, "assumed", "Initial η, as a multiple of η", gt=0)
+    annealing_end: Real = parameter(0.08, "assumed", "Final η, as a multiple of η", gt=0)
+
+    def tune(self, tuning: Tuning) -> None:
+        tuning.eta_factors = (self.annealing_start, self.annealing_end)
