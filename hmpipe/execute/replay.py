@@ -36,7 +36,7 @@ def replay(
         tables = start.values
         phases = tables.get("clamped_table", tables["rate_table"])[:samples, 0]
         switch = int(np.argmax(phases != phases[0]))
-        if switch or not blocks or (not blocks[0].switch and tables["eta_table"].any()):
+        if switch or not blocks or (not blocks[0].switch and tables["eta_table"][:samples].any()):
             blocks[:] = [_Block(network.structure, start, samples, seed, switch)]
 
     run = simulate(spec, calibration, rows, observer=remember)

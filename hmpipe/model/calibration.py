@@ -35,10 +35,8 @@ def _ensemble(
 ) -> Rates:
     anatomy = microcircuit.anatomy
     architecture = Architecture.of(anatomy, REFERENCE_UNITS)
-    structure, results = (
-        Structure(microcircuit, architecture, FIXED.sample_ms, microcircuit.mechanisms),
-        [],
-    )
+    structure = Structure(microcircuit, architecture, FIXED.sample_ms, microcircuit.mechanisms)
+    results = []
     for seed in range(FIRST_SEED, FIRST_SEED + FIXED.wirings(anatomy.pool_size)):
         rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
         network = WiredNetwork(structure, values, anatomy.reference_tau2_ms, seed, rng)

@@ -66,32 +66,29 @@ class WiredNetwork:
             values.update(mechanism.values(fitted))
         self.simulation.set(values)
 
+    def _gains(self, projection: Projection) -> np.ndarray:
+        """The mean gain of a plastic projection between each pair of units."""
+        return self._synaptic_weights(projection).mean(1) / self.calibration.inhibition_to_mismatch
+
+    def _synaptic_weights(self, projection: Projection) -> np.ndarray:
+        """A view, with a row for each pair of units."""
+        each_pair = self.architecture.synapses_per_pair(projection)
+        return self.simulation.values[f"{projection.name}.w"].reshape(-1, each_pair)
+
     def set_weights(self, weights: np.ndarray, bias_hz: ArrayLike) -> None:
         """Set the plastic synapses to net weights [target unit, source unit] and to biases."""
         inhibition = weights[self._targets, self._sources] + self._excitation[self._targets]
         bias = (np.asarray(bias_hz) + self.anatomy.bias_headroom_hz) / self.anatomy.bias_pool_hz
-        gains = {FROM_INHIBITION: inhibition, FROM_BIAS: np.broadcast_to(bias, len(weights))}
-        for projection, gain in gains.items():
-            each = np.repeat(gain.clip(0), self.architecture.synapses_per_pair(projection))
-            self.simulation.set(
-                {f"{projection.name}.w": each * self.calibration.inhibition_to_mismatch}
-            )
-
-    def _synaptic_weights(self, projection: Projection) -> np.ndarray:
-        """A row for each pair of units."""
-        return self.simulation.values[f"{projection.name}.w"].reshape(
-            -1, self.architecture.synapses_per_pair(projection)
-        )
+        for projection, gain in ((FROM_INHIBITION, inhibition), (FROM_BIAS, bias)):
+            summed = gain.clip(0) * self.calibration.inhibition_to_mismatch
+            self._synaptic_weights(projection)[:] = summed.reshape(-1, 1)
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean net weights [target unit, source unit] in Hz per Hz, and biases in Hz."""
-        inhibition, bias = (
-            self._synaptic_weights(projection).mean(1) / self.calibration.inhibition_to_mismatch
-            for projection in (FROM_INHIBITION, FROM_BIAS)
-        )
-        net = np.zeros((self.architecture.units,) * 2)
-        net[self._targets, self._sources] = inhibition - self._excitation[self._targets]
-        return net, bias * self.anatomy.bias_pool_hz - self.anatomy.bias_headroom_hz
+        net, excitation = np.zeros((self.architecture.units,) * 2), self._excitation[self._targets]
+        net[self._targets, self._sources] = self._gains(FROM_INHIBITION) - excitation
+        bias_hz = self._gains(FROM_BIAS) * self.anatomy.bias_pool_hz
+        return net, bias_hz - self.anatomy.bias_headroom_hz
 
     def share_at_bound(self) -> float:
         """In the plastic projection where it is largest, the share of weights at a bound."""
@@ -110,38 +107,29 @@ class WiredNetwork:
             name: np.broadcast_to(given.get(name, 0.0), rate_hz.shape)
             for name in self.simulation.engine.blueprint.tables
         }
-        blocks = [
-            self._block(
-                {name: rows[start : start + BLOCK_SAMPLES] for name, rows in inputs.items()}
-            )
-            for start in range(0, len(rate_hz), BLOCK_SAMPLES)
-        ]
-        return dict(zip(self.structure.counted, np.concatenate(blocks, axis=1), strict=True))
+        blocks = []
+        for start in range(0, len(rate_hz), BLOCK_SAMPLES):
+            count = min(BLOCK_SAMPLES, len(rate_hz) - start)
+            for name, rows in inputs.items():
+                self.simulation.values[name][:count] = rows[start : start + count]
+            blocks.append(self._run_block(count))
+        return {pool: np.concatenate([block[pool] for block in blocks]) for pool in blocks[0]}
 
-    def _block(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
-        count, sample_s = len(inputs["rate_table"]), self.structure.sample_ms / 1000
-        for name, rows in inputs.items():
-            table = np.zeros((BLOCK_SAMPLES, rows.shape[1]))
-            table[:count] = rows
-            self.simulation.set({name: table})
-        pools = self.architecture.pools.values()
+    def _run_block(self, count: int) -> Rates:
+        pools, sample_s = self.architecture.pools.values(), self.structure.sample_ms / 1000
         self.simulation.set({f"{pool.name}.input_row": 0 for pool in pools if pool.input})
         seed = int(self._noise.integers(2**31))
         if self._observer:
             self._observer(self, count, seed)
         recorded = self.simulation.run(count * sample_s, seed)
-        # A monitor sees each sample's count as the next one starts. The last is still in the pool.
-        counts = np.array(
-            [
-                np.vstack(
-                    [recorded[f"{p}_counts.spikes"][1:], self.simulation.values[f"{p}.spikes"]]
-                )
-                for p in self.structure.counted
-            ]
-        )
-        size = self.architecture.pool_size
-        per_pool = counts.reshape(-1, size) @ np.ones(size, counts.dtype)
-        return per_pool.reshape(len(counts), count, -1) / (size * sample_s)
+        rates, size = {}, self.architecture.pool_size
+        for pool in self.structure.counted:
+            # A monitor sees each sample's count as the next one starts. The last is still in the pool.
+            last = self.simulation.values[f"{pool}.spikes"]
+            counts = np.vstack([recorded[f"{pool}_counts.spikes"][1:], last])
+            per_unit = counts.reshape(-1, size) @ np.ones(size, counts.dtype)
+            rates[pool] = per_unit.reshape(count, -1) / (size * sample_s)
+        return rates
 
     def check_finite(self) -> None:
         for name, values in self.simulation.values.items():
