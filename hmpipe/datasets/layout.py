@@ -132,7 +132,9 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
             return above, above.line + 1
     elif not _could_be_names([cell for cell in cells[start] if cell], cells[start + 1 :]):
         return None, first.line
-    elif _counts_up(first.cells) and not any(map(str.isdecimal, sum(cells[start + 1 :], []))):
+    elif _counts_up(first.cells) and not any(
+        map(str.isdecimal, itertools.chain(*cells[start + 1 :]))
+    ):
         return first, first.line + 1
     doubtful = above or first
     raise ConfigError(
@@ -176,10 +178,8 @@ def find_layout(path: Path, settings: FileSettings) -> Layout:
     skip = settings.skip_lines
     skipped = frozenset(range(1, skip + 1) if isinstance(skip, int) else skip)
     head = list(itertools.islice(_head(path, skipped), HEAD_LINES))
-    if settings.delimiter:
-        delimiter = DELIMITERS[settings.delimiter]
-    else:
-        delimiter = _delimiter([line for _, line in head])
+    lines = [line for _, line in head]
+    delimiter = DELIMITERS[settings.delimiter] if settings.delimiter else _delimiter(lines)
     rows = [Row(number, split(line, delimiter)) for number, line in head]
     rows = [row for row in rows if any(row.cells)]
     if len(rows) < 2:

@@ -1,21 +1,16 @@
 """Does a machine learn to generate the data that it is shown? Figures 7 to 10."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Real, Whole, parameter
 from hmpipe.config.protocol import Protocol
 from hmpipe.config.spec import RunSpec, Task
-from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
+from hmpipe.grid.models import dataset_model, prior_scale
 from hmpipe.grid.series import conditions, series_of, untrained
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Generative(Protocol):
@@ -42,10 +37,10 @@ def on_datasets(study: Study, experiment: str, protocol: Protocol) -> Iterator[S
                 training=config.training,
                 data=study.dataset(dataset),
                 prior=study.prior(dataset),
-                prior_scale=study.prior_scale(circuit, rule),
+                prior_scale=prior_scale(study, circuit, rule),
             )
             named = labels | {"dataset": dataset, "group": study.group(dataset)}
-            model = study.fitted_to(dataset, circuit).model(circuit, rule)
+            model = dataset_model(study, circuit, rule, dataset)
             found = series_of(study, named, model, task)
             yield found.model_copy(update={"neurons": study.neurons(dataset)})
 
@@ -64,10 +59,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, 1, protocol.test_samples * length, protocol.test_samples)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.generative.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -80,7 +75,7 @@ EXPERIMENT = Experiment(
     name="generative",
     parameters=Generative,
     series=series,
-    run_kind=RunKind(Generative, _simulate, _cost, _untrained),
+    run_kind=RunKind(Generative, _simulator, _cost, _untrained),
     drawer=_drawer,
     measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)"),
 )
