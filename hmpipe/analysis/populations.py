@@ -1,6 +1,5 @@
 """Measures and baselines for any number of neurons, on plain arrays [sample, neuron]."""
 
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from hmpipe.datasets.bins import bin_index
 
 MOST_PAIRS = 496  # all those of 32 neurons
+FACTOR_STEPS, FACTOR_TOLERANCE, LEAST_PRIVATE = 500, 1e-4, 1e-4
 
 
 class Moments(NamedTuple):
@@ -53,19 +53,29 @@ def shuffled(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rng.permuted(samples, axis=0)
 
 
+def factor_analysis(correlations: np.ndarray, factors: int) -> tuple[np.ndarray, np.ndarray]:
+    """Loadings [neuron, factor] and private variances, by maximum likelihood.
+
+    Each step finds the best loadings for the present variances, and then the variances that are left.
+    scikit-learn's fit stops early when there are more factors than the data need, as for any pair.
+    """
+    private = np.ones(len(correlations))
+    for _ in range(FACTOR_STEPS):
+        sds = np.sqrt(private)
+        variances, axes = np.linalg.eigh(correlations / np.outer(sds, sds))
+        loadings = (sds[:, None] * axes * np.sqrt((variances - 1).clip(0)))[:, -factors:]
+        before, private = private, (1 - (loadings**2).sum(1)).clip(LEAST_PRIVATE)
+        if np.abs(private - before).max() < FACTOR_TOLERANCE:
+            break
+    return loadings, private
+
+
 def factor_samples(
     samples: np.ndarray, factors: int, rng: np.random.Generator, count: int
 ) -> np.ndarray:
-    """Draws from factor analysis of these samples."""
-    from sklearn.decomposition import FactorAnalysis  # slow to import, and needed only here
-
-    moments, neurons = Moments.of(samples), samples.shape[1]
-    # The fit sees only the correlations, so a few rows that have the same ones stand in for all.
-    variances, axes = np.linalg.eigh(moments.correlations)
-    half = (axes * np.sqrt(neurons * variances.clip(0))).T
-    with warnings.catch_warnings(action="ignore"):  # A private variance may tend to 0 for ever.
-        fit = FactorAnalysis(min(factors, neurons), tol=1e-4, max_iter=300, svd_method="lapack")
-        fit.fit(np.vstack([half, -half]))
-    shared = rng.standard_normal((count, len(fit.components_))) @ fit.components_
-    private = np.sqrt(fit.noise_variance_) * rng.standard_normal((count, neurons))
-    return moments.means + moments.sds * (shared + private)
+    """Draws from the factor analysis of these samples."""
+    moments = Moments.of(samples)
+    loadings, private = factor_analysis(moments.correlations, factors)
+    shared = rng.standard_normal((count, loadings.shape[1])) @ loadings.T
+    own = np.sqrt(private) * rng.standard_normal(shared.shape)
+    return moments.means + moments.sds * (shared + own)

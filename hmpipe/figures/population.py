@@ -36,21 +36,23 @@ class Population(NamedTuple):
     scores: pd.DataFrame
 
 
-def _ticks(names: np.ndarray) -> tuple[range, list[str]]:
-    places = range(0, len(names), -(-len(names) // MOST_TICKS))
+def _ticks(names: np.ndarray, most: int) -> tuple[range, list[str]]:
+    places = range(0, len(names), -(-len(names) // most))
     shown = (str(names[k]) for k in places)
     return places, [n if len(n) <= LONGEST_NAME else f"…{n[1 - LONGEST_NAME :]}" for n in shown]
 
 
-def _matrix(ax: Axes, rows: pd.DataFrame, limit: float, **labels: str) -> AxesImage:
+def _matrix(
+    ax: Axes, rows: pd.DataFrame, limit: float, most_ticks: int, **labels: str
+) -> AxesImage:
     x, y = rows.x.unique(), rows.y.unique()
     values = rows.value.to_numpy().reshape(len(x), len(y)).T
     image = ax.imshow(
         values, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
     )
-    places, names = _ticks(x)
-    ax.set_xticks(places, names, rotation=90 if max(map(len, names)) > 2 or len(x) > 4 else 0)
-    ax.set_yticks(*_ticks(y))
+    places, names = _ticks(x, most_ticks)
+    ax.set_xticks(places, names, rotation=90 if len("".join(names)) > 20 else 0)
+    ax.set_yticks(*_ticks(y, MOST_TICKS))
     ax.set(facecolor="0.8", **labels)
     ax.tick_params(length=2, labelsize=6)
     ax.spines[:].set_visible(True)
@@ -61,12 +63,14 @@ def _limit(rows: pd.DataFrame) -> float:
     return float(np.nanmax([0.05, rows.value.abs().max()]))
 
 
-def _against_data(ax: Axes, rows: pd.DataFrame, rule: str, quantity: str) -> None:
+def _against_data(ax: Axes, rows: pd.DataFrame, rule: str, quantity: str, shown: float) -> None:
+    """``shown`` is the least reach of the axes about the middle, so that noise is not magnified."""
     size = np.clip(60 / np.sqrt(max(1, len(rows))), 1.5, 16)
     ax.scatter(
         rows.x, rows.y, size, color=colour(rule), alpha=0.8, lw=0, rasterized=len(rows) > 500
     )
-    ax.update_datalim([(0, 0)] if len(rows) < 3 else [])
+    middle = rows.x.mean() if len(rows) else 0
+    ax.update_datalim([(middle - shown,) * 2, (middle + shown,) * 2])
     ax.autoscale_view()
     ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
     ax.plot(ends, ends, color="0.7", linewidth=0.6, zorder=0)
@@ -92,21 +96,21 @@ def plot_population(tables: Population, dataset: str, rule: str) -> Drawn:
     fig = figure(6.6)
     top, middle, bottom = fig.subfigures(3, 1, height_ratios=[2.3, 2.3, 1.5])
     matrices = top.subplots(1, 4, width_ratios=[3, 3, 1.15, 1.15])
-    for table, axes, label in (
-        (tables.correlations, matrices[:2], "Correlation"),
-        (tables.weights, matrices[2:], "Weight (Hz/Hz)"),
+    for table, axes, label, across, ticks in (
+        (tables.correlations, matrices[:2], "Correlation", "Neuron", MOST_TICKS),
+        (tables.weights, matrices[2:], "Weight (Hz/Hz)", "Hidden unit", MOST_TICKS // 2),
     ):
-        across = "Neuron" if table is tables.correlations else "Hidden unit"
         for ax, (title, rows) in zip(axes, table.groupby("series", sort=False), strict=True):
-            image = _matrix(ax, rows, _limit(table), title=title.capitalize(), xlabel=across)
+            image = _matrix(ax, rows, _limit(table), ticks, title=title.capitalize(), xlabel=across)
             ax.tick_params(labelleft=ax is matrices[0])
         top.colorbar(image, ax=axes, label=label, aspect=30, pad=0.02)
     matrices[0].set_ylabel("Neuron")
 
     scatters, units = middle.subplots(1, 3), tables.means.units.iloc[0]
-    _against_data(scatters[0], tables.means, rule, f"Means ({units})")
-    _against_data(scatters[1], tables.sds, rule, f"SDs ({units})")
-    _against_data(scatters[2], tables.pairs, rule, "Correlations of pairs")
+    sd = tables.sds.x.mean()
+    _against_data(scatters[0], tables.means, rule, f"Means ({units})", sd / 2)
+    _against_data(scatters[1], tables.sds, rule, f"SDs ({units})", sd / 2)
+    _against_data(scatters[2], tables.pairs, rule, "Correlations of pairs", 0.2)
 
     dots = bottom.subplots(1, len(MEASURES), sharey=True)
     for ax, (measure, label) in zip(dots, MEASURES.items(), strict=True):

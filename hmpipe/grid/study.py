@@ -139,14 +139,14 @@ class Study:
         return self.read(f"dataset_definitions.{dataset}", source, is_prior=False).names
 
     def group(self, dataset: str) -> str:
-        """The name of a dataset's prior, which those that are matched against each other share.
-
-        Only pairs are matched, so a larger dataset is a group of its own.
-        """
-        if (units := self.units_of(self.dataset(dataset))) > 2:
+        """Datasets are matched against each other if they are pairs on one scale, with one prior."""
+        source, units = self.config.all_datasets[dataset], self.units_of(self.dataset(dataset))
+        if units > 2:
             return f"{dataset}_{units}d"
-        prior = self.config.all_datasets[dataset].prior
-        return prior if isinstance(prior, str) else f"{dataset} prior"
+        if not isinstance(source.prior, str):
+            return f"{dataset} prior"
+        is_mapped = source.file is not None and source.rescale in (None, "each")
+        return f"{source.prior}_mapped" if is_mapped else source.prior
 
     def prior(self, dataset: str) -> Distribution:
         prior = self.config.all_datasets[dataset].prior

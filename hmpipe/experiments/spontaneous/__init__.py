@@ -1,21 +1,15 @@
 """Does spontaneous activity come to match evoked activity, as in Berkes et al. (2011)?"""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hmpipe.config.base import Whole, parameter
 from hmpipe.config.protocol import Fractions, Protocol
 from hmpipe.config.spec import RunSpec
 from hmpipe.experiments import generative
-from hmpipe.experiments.record import Drawer, Experiment, RunKind
+from hmpipe.experiments.record import Drawer, Experiment, RunKind, Simulator
 from hmpipe.grid.cost import Cost, machine_cost
 from hmpipe.grid.study import Study
 from hmpipe.store.records import Series
-
-if TYPE_CHECKING:
-    from xarray import Dataset
-
-    from hmpipe.experiments.trial import Trial
 
 
 class Spontaneous(Protocol):
@@ -41,10 +35,10 @@ def _cost(spec: RunSpec) -> Cost:
     return machine_cost(spec, max(protocol.checkpoints), tests, tests)
 
 
-def _simulate(trial: "Trial") -> "Dataset":
+def _simulator() -> Simulator:
     from hmpipe.experiments.spontaneous.simulate import run
 
-    return run(trial)
+    return run
 
 
 def _drawer() -> Drawer:
@@ -57,7 +51,7 @@ EXPERIMENT = Experiment(
     name="spontaneous",
     parameters=Spontaneous,
     series=series,
-    run_kind=RunKind(Spontaneous, _simulate, _cost),
+    run_kind=RunKind(Spontaneous, _simulator, _cost),
     drawer=_drawer,
     in_scorecard=False,
     in_report=_has_a_recording,
