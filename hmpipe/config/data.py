@@ -122,6 +122,7 @@ class FileSettings(Frozen):
     )
     decimal: Literal[".", ","] | None = setting(None, "The decimal mark")
     header: bool | None = setting(None, "Whether the first line that is read holds names")
+    index: bool | None = setting(None, "Whether the first column only labels the rows")
     skip_lines: Annotated[Whole, Field(ge=0, le=10_000)] | tuple[LineNumber, ...] = setting(
         0, "Lines not to read: a count from the top, or a list of line numbers from 1"
     )

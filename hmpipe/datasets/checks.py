@@ -17,6 +17,10 @@ NOT_A_NEURON = re.compile(
 )
 
 
+def is_time_or_label(name: str) -> bool:
+    return NOT_A_NEURON.fullmatch(plain(name)) is not None
+
+
 def require(table: Table, is_good: np.ndarray, complaint: str) -> None:
     if not is_good.all():
         row, column = divmod(int(is_good.argmin()), is_good.shape[1])
@@ -39,7 +43,7 @@ def refuse_times_and_labels(table: Table) -> None:
     doubtful = [
         name
         for k, name in enumerate(table.names)
-        if NOT_A_NEURON.fullmatch(plain(name))
+        if is_time_or_label(name)
         or _counts_rows(table.values[:LOOKED_AT, k])
         or _counts_rows(spread[:, k])
     ]

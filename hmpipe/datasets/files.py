@@ -17,7 +17,7 @@ from hmpipe.datasets.table import MAX_BYTES, Table, from_matrix, listing, requir
 MIN_ROWS = 10
 MOST_KEPT = 16_000_000  # numbers, which at 128 neurons is as many rows as a training draws
 ARRAYS = (".npy", ".npz", ".mat")
-FOR_TEXT = {"delimiter", "decimal", "header", "skip_lines"}
+FOR_TEXT = {"delimiter", "decimal", "header", "index", "skip_lines"}
 UNUSED = {
     ".npy": {*FOR_TEXT, "variable"},
     ".npz": FOR_TEXT,

@@ -14,6 +14,7 @@ from typing import NamedTuple, TextIO
 
 from hmpipe.config.base import ConfigError
 from hmpipe.config.data import FileSettings
+from hmpipe.datasets.checks import is_time_or_label
 from hmpipe.datasets.table import listing, numbered, plain
 
 HEAD_LINES = 120
@@ -149,21 +150,35 @@ def _is_index(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells) and not any(map(NUMBER.fullmatch, cells))
 
 
-def _names(header: Row, body: list[Row], width: int) -> tuple[list[str], bool]:
-    """With whether an index comes before them. R writes no cell at all above its index."""
-    names = header.cells
-    filled = max(
-        (k + 1 for row in body for k, cell in enumerate(row.cells[:width]) if cell), default=0
+def _has_index(header: Row, body: list[Row], width: int, delimiter: str) -> bool:
+    """pandas leaves the cell above its index empty, and R's write.table leaves it out."""
+    labels = [row.cell(0) for row in body]
+    if len(header.cells) != width - 1:
+        return header.cell(0) in ("", "Unnamed: 0") and any(labels)
+    if not _is_index(labels):
+        return False
+    if any(row.cell(width - 1) for row in body):
+        return True
+    # Either the last column is empty, or each row ends with a delimiter.
+    if is_time_or_label(header.cell(0)):
+        return False
+    if delimiter == "\t" and labels[0] == "1":
+        return True
+    raise ConfigError(
+        f"line {header.line} has one cell fewer than the rows. Set 'index: false' if"
+        f" '{header.cell(0):.40}' names the first column, or 'index: true' if it names the second"
     )
-    is_short = len(names) == width - 1
-    if is_short and _is_index([row.cell(0) for row in body]):
+
+
+def _names(header: Row, body: list[Row], width: int, has_index: bool) -> list[str]:
+    names = header.cells
+    if has_index and len(names) == width - 1:
         names = ["", *names]
-    elif len(names) < filled:
+    if any(any(row.cells[len(names) : width]) for row in body):
         raise ConfigError(
-            f"line {header.line} has {len(names)} names, and the rows below it have {filled} cells."
-            " Name each column, or check 'delimiter', 'decimal' and 'skip_lines'"
+            f"line {header.line} has {len(names)} names, and the rows below it have {width} cells."
+            " Name each column, or check 'delimiter', 'decimal', 'index' and 'skip_lines'"
         )
-    has_index = names[0] in ("", "Unnamed: 0") and any(row.cell(0) for row in body)
     names = (names + [""] * width)[int(has_index) : max(width, len(names))]
     for name, count in Counter(map(plain, filter(None, names))).items():
         if count > 1:
@@ -171,7 +186,7 @@ def _names(header: Row, body: list[Row], width: int) -> tuple[list[str], bool]:
                 f"line {header.line} has two columns called '{name}'. Rename one, or if that line"
                 f" is not the names, set 'skip_lines: [{header.line}]'"
             )
-    return [name or f"unnamed {k}" for k, name in enumerate(names)], has_index
+    return [name or f"unnamed {k}" for k, name in enumerate(names)]
 
 
 def find_layout(path: Path, settings: FileSettings) -> Layout:
@@ -195,7 +210,10 @@ def find_layout(path: Path, settings: FileSettings) -> Layout:
     else:
         header, first_line = (rows[0], rows[0].line + 1) if settings.header else (None, 1)
     body = [row for row in rows if row.line >= first_line]
-    names, has_index = _names(header, body, width) if header else (numbered(width), False)
+    has_index = bool(settings.index)
+    if header and settings.index is None:
+        has_index = _has_index(header, body, width, delimiter)
+    names = _names(header, body, width, has_index) if header else numbered(width - has_index)
     return Layout(
         delimiter=delimiter,
         decimal=settings.decimal or _decimal(body, delimiter),
