@@ -24,6 +24,9 @@ from hmpipe.store.records import Series
 from hmpipe.store.results import Results, concatenated
 from hmpipe.store.zarr_zip import read
 
+# A label that follows from others, as τ2 from the rule, is a coordinate and no dimension.
+FOLLOWING = (("tau2_ms", ["rule"]), ("tau2_ms", ["circuit", "rule"]), ("group", ["dataset"]))
+
 
 class Spec(RunSpec):
     """A run's spec, which carries the data files that it draws from."""
@@ -67,13 +70,8 @@ def open_runs(
         raise StoreError(f"No run of '{target}' has {labels | {'role': role}}")
     chosen = [stored for stored in chosen if stored.task.experiment == chosen[0].task.experiment]
     index = pd.DataFrame([s.labels | s.series.point for s in chosen]).astype({"tau2_ms": float})
-    # A label that follows from others, as τ2 from the rule, is a coordinate and no dimension.
     follows: dict[str, list[str]] = {}
-    for name, by in (
-        ("tau2_ms", ["rule"]),
-        ("tau2_ms", ["circuit", "rule"]),
-        ("group", ["dataset"]),
-    ):
+    for name, by in FOLLOWING:
         if by[-1] in index and index.groupby(by)[name].nunique(dropna=False).max() == 1:
             follows.setdefault(name, by)
     dimensions = [name for name in index if name not in follows]
@@ -116,17 +114,8 @@ def make_spec(
     )
     found = [s for s in EXPERIMENTS[experiment].series(study) if _has(s, labels)]
     if len(found) != 1:
-        open_labels = [
-            key
-            for s in found[:1]
-            for key in s.labels
-            if any(o.labels[key] != s.labels[key] for o in found)
-        ]
-        hint = (
-            f"also give {', '.join(k for k in open_labels if k != 'group')}"
-            if found
-            else "check them"
-        )
+        differing = {key for s in found for key, _ in s.labels.items() ^ found[0].labels.items()}
+        hint = f"also give {', '.join(sorted(differing - {'group'}))}" if found else "check them"
         raise ConfigError(f"{len(found)} runs of {experiment} have the labels {labels}; {hint}")
     spec = found[0].spec
     files = tuple(study.recordings[digest] for digest in spec.recordings)

@@ -16,9 +16,9 @@ from typing import TypeVar
 
 import psutil
 
-from hmpipe.execute.fingerprint import require_same
 from hmpipe.execute.jobs import CalibrationJob, DrawingJob, Job, SimulationJob
 from hmpipe.execute.progress import note_runs
+from hmpipe.plan.code import require_code
 from hmpipe.plan.holdings import Holdings
 from hmpipe.plan.identity import calibration_key
 from hmpipe.store.files import StoreError
@@ -42,7 +42,7 @@ def _read(kind: type[Kind], receipt: Path) -> Kind:
     job = kind.read(receipt.with_suffix(".json"))
     if job is None:
         raise StoreError(f"The job {receipt.stem} is missing or damaged. Start the sweep again.")
-    require_same(job.fingerprint, "This job's installation", "Start the sweep again.")
+    require_code(job.code, "This job's installation", "Start the sweep again.")
     return job
 
 

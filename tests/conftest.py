@@ -22,8 +22,8 @@ import hmpipe
 from hmpipe import cli, job
 from hmpipe.config.text import merged
 from hmpipe.execute import batch, workers
-from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.execute.run import quieten_brian, simulate
+from hmpipe.plan.code import simulation_code
 from hmpipe.plan.identity import calibration_key
 from hmpipe.store.recordings import read_rows
 from hmpipe.store.records import Calibrated
@@ -59,7 +59,7 @@ def one_by_one(client, store, runs, is_shared):
     for run in runs:
         spec = run.series.spec.model_copy(update={"seed": run.seed})
         rows = {digest: read_rows(store, digest) for digest in spec.recordings}
-        yield run, workers.task(spec, run.calibration, rows, run.folder.key, fingerprint())
+        yield run, workers.task(spec, run.calibration, rows, run.folder.key, simulation_code())
 
 
 class Project:

@@ -1,6 +1,7 @@
 """The ``hmpipe`` command. Each subcommand is a module, imported only when it is used."""
 
 import argparse
+import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,25 +24,14 @@ def _parser() -> argparse.ArgumentParser:
         if target:
             sub.add_argument("target", nargs="?", default="all", help="default: everything")
         if config:
-            about = (
-                f"merged over the defaults, in order (default: {DEFAULT_CONFIG}, if there is one)"
-            )
-            sub.add_argument(
-                "--configfile", type=Path, nargs="+", action="extend", metavar="FILE", help=about
-            )
-            sub.add_argument(
-                "--config",
-                nargs="+",
-                action="extend",
-                default=[],
-                metavar="KEY=VALUE",
-                help="merged last",
-            )
+            about = f"merged over the defaults, in order (default: {DEFAULT_CONFIG}, if it exists)"
+            many = functools.partial(sub.add_argument, nargs="+", action="extend")
+            many("--configfile", type=Path, metavar="FILE", help=about)
+            many("--config", default=[], metavar="KEY=VALUE", help="merged last")
         return sub
 
-    command("init", "Write a starter config into a folder.", config=False).add_argument(
-        "folder", type=Path
-    )
+    init = command("init", "Write a starter config into a folder.", config=False)
+    init.add_argument("folder", type=Path)
     run = command("run", "Run a target (default: everything). Other options go to Snakemake.")
     run.usage = "hmpipe run [TARGET] [OPTIONS]"
     run.add_argument("--cores", "-c", help="default: all, or what the profile says")

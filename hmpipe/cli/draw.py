@@ -57,7 +57,7 @@ class Redrawing:
         analysis = old.settings.analysis.model_copy(update=self._analysis)
         manifest = Manifest(
             target=target,
-            settings=old.settings.model_copy(update={"analysis": analysis}),
+            settings=old.settings.having(analysis=analysis),
             config=old.config,
             series=old.series,
             sources={source: self.draw(source).digest for source in old.sources},

@@ -85,7 +85,7 @@ def main(arguments: Namespace) -> None:
         files.update(_stored(manifest.store(folder), manifest.claim(folder)))
         shown = (name for name in manifest.files if (folder.root / name).is_file())
         files.update({f"{RESULTS}/{name}": folder.root / name for name in shown})
-        alone = manifest.model_copy(update={"sharing": None, "claim_name": ""})
+        alone = manifest.having(sharing=None, claim_name="")
         contents[f"{RESULTS}/manifests/{manifest.target}.json"] = alone.sealed()
     with draft_of(output) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
         for name, content in contents.items():

@@ -11,8 +11,8 @@ import numpy as np
 from distributed import Client, Future, KilledWorker, wait
 from distributed.comm import CommClosedError
 
-from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.execute.workers import task
+from hmpipe.plan.code import simulation_code
 from hmpipe.store.folder import SeriesFolder, Store
 from hmpipe.store.recordings import read_rows
 from hmpipe.store.records import Series
@@ -65,7 +65,7 @@ def _dispatch(
         for run in itertools.islice(waiting, max(0, room - len(running))):
             spec = run.series.spec.model_copy(update={"seed": run.seed})
             own_rows = {digest: rows[digest] for digest in spec.recordings}
-            arguments = spec, run.calibration, own_rows, run.folder.key, fingerprint()
+            arguments = spec, run.calibration, own_rows, run.folder.key, simulation_code()
             running[client.submit(task, *arguments, pure=False)] = run
         if not running:
             return

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pydantic import Field
+
 from hmpipe.config.spec import Microcircuit
-from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.experiments.catalogue import cost
 from hmpipe.grid.cost import calibration_cost, start_seconds
+from hmpipe.plan.code import simulation_code
 from hmpipe.plan.drawings import Drawing
 from hmpipe.plan.identity import calibration_key, series_key
 from hmpipe.plan.plan import Plan
 from hmpipe.plan.targets import needed_by
-from hmpipe.store.records import Series, StoredRecord
+from hmpipe.store.records import Code, Series, StoredRecord
 
 SLOW_MACHINE = 4  # Time limits allow for a core this much slower than the estimates assume.
 MORE_TIME = 4  # and each further attempt for one this much slower again
@@ -22,7 +24,7 @@ JOB_MB = 500
 class Job(StoredRecord):
     name: str  # its rule, a hyphen, and what tells it from the others
     store: Path
-    fingerprint: dict[str, str]
+    code: Code = Field(default_factory=simulation_code)
     needs: tuple[str, ...] = ()  # the names of the jobs that come first
     threads: int = 1
     core_seconds: float = 0
@@ -62,7 +64,7 @@ def batches(work: Iterable[Series], most_seconds: float) -> Iterator[list[Series
                 yield batch
                 batch, room = [], most_seconds
             count = min(len(seeds), max(1, int(room / each)))
-            batch.append(series.with_seeds(seeds[:count]))
+            batch.append(series.having(seeds=seeds[:count]))
             room, seeds = room - count * each, seeds[count:]
     if batch:
         yield batch
@@ -73,7 +75,6 @@ def _calibration_job(plan: Plan, microcircuit: Microcircuit) -> CalibrationJob:
     return CalibrationJob(
         name=f"calibrate-{calibration_key(microcircuit)}",
         store=plan.store.root,
-        fingerprint=fingerprint(),
         core_seconds=estimated.seconds,
         worker_mb=estimated.memory_mb,
         microcircuit=microcircuit,
@@ -90,7 +91,6 @@ def _simulation_job(plan: Plan, number: int, batch: list[Series], needs: set[str
     return SimulationJob(
         name=f"simulate-{number}",
         store=plan.store.root,
-        fingerprint=fingerprint(),
         needs=tuple(sorted(needs)),
         threads=threads,
         core_seconds=seconds + start * threads,
@@ -106,7 +106,7 @@ def plan_jobs(plan: Plan, targets: Iterable[str]) -> dict[str, Job]:
     jobs: dict[str, Job] = {}
     makers: dict[str, set[str]] = {}  # of each series
     with_runs = dict.fromkeys(name for target in targets for name in needed_by(target, plan.study))
-    work = [s.with_seeds(plan.holdings.unsettled(s)) for s in plan.distinct_series(with_runs)]
+    work = [s.having(seeds=plan.holdings.unsettled(s)) for s in plan.distinct_series(with_runs)]
     for number, batch in enumerate(batches(work, 60 * plan.config.cluster.job_core_minutes)):
         first = [_calibration_job(plan, t) for t in set(map(plan.uncalibrated, batch)) if t]
         job = _simulation_job(plan, number, batch, {job.name for job in first})
@@ -122,7 +122,6 @@ def plan_jobs(plan: Plan, targets: Iterable[str]) -> dict[str, Job]:
             jobs[name] = DrawingJob(
                 name=name,
                 store=plan.store.root,
-                fingerprint=fingerprint(),
                 needs=tuple(sorted(needs)),
                 results=plan.folder.root,
                 drawing=drawing,

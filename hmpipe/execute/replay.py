@@ -68,16 +68,18 @@ def _spikes(block: _Block) -> xr.Dataset:
             "pool": ("spike", np.repeat(list(POOLS), list(map(len, times)))),
         }
     )
-    to_sleep = block.switch and block.start.values["clamped_table"][0, 0]
+    title, shown_units = "Spikes", {"Unit y0": 0}
+    if block.switch:
+        was_awake = block.start.values["clamped_table"][0, 0]
+        title = "From wake to sleep" if was_awake else "From sleep to wake"
+    if not architecture.isolated:
+        shown_units["Unit x0"] = architecture.sensory
     return spikes.isel(spike=spikes.time_s.values >= first * sample_s).assign_attrs(
         pools="".join(POOLS),
         pool_size=architecture.pool_size,
         neurons=architecture.pool_size * architecture.units,
         window_s=(first * sample_s, last * sample_s),
         switch_s=block.switch * sample_s,
-        title=("From wake to sleep" if to_sleep else "From sleep to wake")
-        if block.switch
-        else "Spikes",
-        shown_units={"Unit y0": 0}
-        | ({} if architecture.isolated else {"Unit x0": architecture.sensory}),
+        title=title,
+        shown_units=shown_units,
     )

@@ -10,26 +10,29 @@ from importlib import metadata
 import brian2
 import numpy as np
 import xarray as xr
+from llvmlite.binding import get_host_cpu_name
 
 from hmpipe.config.calibration import Calibration
 from hmpipe.config.spec import Microcircuit, RunSpec
 from hmpipe.datasets.sampling import Rows
-from hmpipe.execute.fingerprint import fingerprint
 from hmpipe.experiments.catalogue import run_kind
 from hmpipe.experiments.trial import Trial
 from hmpipe.model.calibration import calibrate
 from hmpipe.model.wired import Observer
+from hmpipe.plan.code import simulation_code
 from hmpipe.store.health import OUTPUTS, output_summary
 
 _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
 
 
-@functools.cache
-def _machine() -> dict[str, object]:
-    from llvmlite.binding import get_host_cpu_name
-
-    versions = {"hmpipe": metadata.version("hmpipe"), "python": platform.python_version()}
-    return {**fingerprint(), **versions, "cpu": get_host_cpu_name()}
+def _provenance() -> dict[str, str]:
+    return simulation_code().libraries | {
+        "hmpipe": metadata.version("hmpipe"),
+        "python": platform.python_version(),
+        "code": simulation_code().digest,
+        "cpu": get_host_cpu_name(),
+        "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+    }
 
 
 @functools.cache
@@ -61,10 +64,7 @@ def simulate(
     return result.assign_attrs(
         spec=spec.model_dump(mode="json"),
         calibration=calibration and calibration.model_dump(),
-        provenance={
-            **_machine(),
-            "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        },
+        provenance=_provenance(),
     )
 
 

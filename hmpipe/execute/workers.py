@@ -17,7 +17,8 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 from hmpipe.config.spec import RunSpec
 from hmpipe.datasets.sampling import Rows
-from hmpipe.execute.fingerprint import fingerprint, require_same
+from hmpipe.plan.code import require_code, simulation_code
+from hmpipe.store.records import Code
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 LOCAL_SETTINGS = {
@@ -47,17 +48,13 @@ class _Prepare(WorkerPlugin):
         gc.freeze()  # Collections need not walk through the libraries again and again.
 
 
-def _check(planned: dict[str, str]) -> None:
+def _check(planned: Code) -> None:
     remedy = "Install the same hmpipe there, and restart it."
-    require_same(planned, f"The Dask worker on {socket.gethostname()}", remedy)
+    require_code(planned, f"The Dask worker on {socket.gethostname()}", remedy)
 
 
 def task(
-    spec: RunSpec,
-    calibration: dict[str, float] | None,
-    rows: Rows,
-    key: str,
-    planned: dict[str, str],
+    spec: RunSpec, calibration: dict[str, float] | None, rows: Rows, key: str, planned: Code
 ) -> bytes | str:
     """A run's file, or why it failed. It goes over the network, so a worker needs no shared disk."""
     from hmpipe.execute.run import root_cause, simulate
@@ -96,6 +93,6 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
                 )
             )
         client = stack.enter_context(Client(address, timeout=20))
-        client.run(_check, fingerprint())
+        client.run(_check, simulation_code())
         client.register_plugin(_Prepare())
         yield client

@@ -103,11 +103,7 @@ class History:
         weights, biases = zip(*self._weights, strict=True)
         record = xr.Dataset(
             {
-                "weights": (
-                    ("progress", "target", "source"),
-                    single(weights),
-                    {"units": "Hz/Hz"},
-                ),
+                "weights": (("progress", "target", "source"), single(weights), {"units": "Hz/Hz"}),
                 "bias_hz": (("progress", "target"), single(biases), HZ),
             },
             {"progress": self._progress, "target": self._units, "source": self._units},

@@ -58,21 +58,12 @@ def curves(
     """A line for each series, with error bars where the rows have them."""
     for position, (name, line) in enumerate(rows.groupby("series", sort=False)):
         line = line.sort_values("x") if pd.api.types.is_numeric_dtype(line.x) else line
-        spread = (
-            np.array([line.y - line.low, line.high - line.y])
-            if "low" in line and line.low.notna().any()
-            else None
-        )
+        x, y, bars = line.x.to_numpy(), line.y.to_numpy(), None
+        if "low" in line and line.low.notna().any():
+            bars = np.array([y - line.low, line.high - y])
         marker = MARKERS[position % len(MARKERS)] if marked else ""
-        ax.errorbar(
-            line.x.to_numpy(),
-            line.y.to_numpy(),
-            spread,
-            marker=marker,
-            color=colour(str(name), position),
-            label=named(str(name)),
-            elinewidth=0.8,
-        )
+        shade, label = colour(str(name), position), named(str(name))
+        ax.errorbar(x, y, bars, marker=marker, color=shade, label=label, elinewidth=0.8)
     ax.set(**labels)
     if legend and rows.series.ne("").any():
         ax.legend()
@@ -92,26 +83,17 @@ def density(ax: Axes, rows: pd.DataFrame) -> None:
 
 def line_of_positions(ax: Axes, rows: pd.DataFrame, layer: str, title: str) -> None:
     dots = ax.scatter(rows.x, rows.y, c=rows.value, s=8, cmap="viridis")
-    ax.set(
-        xlim=(0, 60),
-        ylim=(0, 60),
-        xlabel=f"{layer}0 (Hz)",
-        ylabel=f"{layer}1 (Hz)",
-        title=title,
-        aspect="equal",
-    )
-    ax.figure.colorbar(
-        dots, cax=ax.inset_axes((1.05, 0, 0.05, 1)), label="Position C", ticks=[-1, 0, 1]
-    )
+    ax.set(xlim=(0, 60), ylim=(0, 60), aspect="equal")
+    ax.set(xlabel=f"{layer}0 (Hz)", ylabel=f"{layer}1 (Hz)", title=title)
+    beside = ax.inset_axes((1.05, 0, 0.05, 1))
+    ax.figure.colorbar(dots, cax=beside, label="Position C", ticks=[-1, 0, 1])
+
+
+def _tick_label(value: float) -> str:
+    return f"1/{1 / value:g}" if 0.01 < value < 1 and (1 / value).is_integer() else f"{value:g}"
 
 
 def log_axis(ax: Axes, ticks: Any) -> None:
     ax.set_xscale("log")
-    ax.set_xticks(
-        ticks,
-        [
-            f"1/{1 / t:g}" if t < 1 and (1 / t).is_integer() and t > 0.01 else f"{t:g}"
-            for t in np.array(ticks, float)
-        ],
-    )
+    ax.set_xticks(ticks, [_tick_label(float(tick)) for tick in ticks])
     ax.xaxis.set_minor_locator(mpl.ticker.NullLocator())

@@ -13,54 +13,33 @@ BIN_S = 0.05
 
 
 def _raster(raster: Any, rates: Any, spikes: xr.Dataset) -> None:
-    size, neurons, (start, stop) = (
-        spikes.attrs["pool_size"],
-        spikes.attrs["neurons"],
-        spikes.attrs["window_s"],
-    )
-    pools, edges = spikes.attrs["pools"], np.arange(start, stop + BIN_S / 2, BIN_S)
+    size, pools, (start, stop) = spikes.pool_size, spikes.pools, spikes.window_s
+    edges = np.arange(start, stop + BIN_S / 2, BIN_S)
     for position, pool in enumerate(pools):
-        own = spikes.isel(spike=spikes.pool.values == pool)
-        raster.plot(
-            own.time_s,
-            position + own.neuron / neurons,
-            ".",
-            markersize=1,
-            markeredgewidth=0,
-            color=f"C{position}",
-            rasterized=True,
-        )
-        for ax, unit in zip(rates, spikes.attrs["shown_units"].values(), strict=False):
+        own, shade = spikes.isel(spike=spikes.pool.values == pool), f"C{position}"
+        heights = position + own.neuron / spikes.neurons
+        raster.plot(own.time_s, heights, ".", ms=1, mew=0, color=shade, rasterized=True)
+        for ax, unit in zip(rates, spikes.shown_units.values(), strict=True):
             counts, _ = np.histogram(own.time_s[own.neuron // size == unit], edges)
             if pool in "TMOE":
-                ax.stairs(
-                    counts / size / BIN_S,
-                    edges,
-                    baseline=None,
-                    color=f"C{position}",
-                    label=pool,
-                )
+                ax.stairs(counts / size / BIN_S, edges, baseline=None, color=shade, label=pool)
     raster.set_yticks(np.arange(len(pools)) + 0.5, list(pools))
     raster.set(ylim=(len(pools), 0), ylabel="Pool (all units)", title=spikes.attrs["title"])
     for ax, name in zip(rates, spikes.attrs["shown_units"], strict=False):
         ax.set_ylabel(f"{name} (Hz)")
     rates[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
     rates[-1].set(xlabel="Time in the block (s)", xlim=(start, stop))
-    for ax in (raster, *rates) if spikes.attrs["switch_s"] else ():
-        ax.axvline(spikes.attrs["switch_s"], color="black", linestyle="--", linewidth=0.8)
+    if spikes.switch_s:
+        for ax in (raster, *rates):
+            ax.axvline(spikes.switch_s, color="black", linestyle="--", linewidth=0.8)
 
 
 def _weights(ax: Any, run: xr.Dataset) -> None:
     if "weights" in run:
         for target in run.target.values:
             for source in (s for s in run.source.values if s[0] != target[0]):
-                line = "-" if target[0] == "y" else "--"
-                ax.plot(
-                    run.progress,
-                    run.weights.sel(target=target, source=source),
-                    line,
-                    label=f"{source}→{target}",
-                )
+                line, weight = run.weights.sel(target=target, source=source), f"{source}→{target}"
+                ax.plot(run.progress, line, "-" if target[0] == "y" else "--", label=weight)
         ax.set(xlabel="Share of training done", ylabel="Net weight (Hz/Hz)")
         if len(ax.lines) <= 8:
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -106,10 +106,8 @@ class Study:
                 )
             return mixture
         path = self.find(key, source.file)
-        try:
+        with within(f"{key}: "):
             recording = read_recording(path, source, splits)
-        except ConfigError as error:
-            raise ConfigError(f"{key}: {error}") from None
         self.recordings[recording.digest] = recording
         return Recorded(digest=recording.digest)
 

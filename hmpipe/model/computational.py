@@ -13,11 +13,7 @@ BLOCK = 50_000  # samples drawn at a time
 
 @njit(nogil=True)
 def _phases(
-    weights: np.ndarray,
-    values: np.ndarray,
-    clamped: np.ndarray,
-    theta_hz: float,
-    eta: float,
+    weights: np.ndarray, values: np.ndarray, clamped: np.ndarray, theta_hz: float, eta: float
 ) -> None:
     """One sample a phase, in place. The last column of ``values`` is the bias pool's rate.
 

@@ -62,6 +62,12 @@ def simulation_code() -> Code:
     return Code(digest=digest([files, libraries]), files=files, libraries=libraries)
 
 
+def require_code(planned: Code, who: str, remedy: str) -> None:
+    if simulation_code().digest != planned.digest:
+        changes = planned.changes_to(simulation_code())
+        raise RuntimeError(f"{who} differs from the plan ({changes}). {remedy}")
+
+
 @functools.cache
 def drawing_code() -> str:
     """Only the bytes count here, since a drawing is soon made again."""

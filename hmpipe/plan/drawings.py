@@ -14,7 +14,7 @@ def with_digest(manifest: Manifest) -> Manifest:
     if manifest.target == "report":
         shown.add("config")
     content = manifest.model_dump(mode="json", include=shown)
-    return manifest.model_copy(update={"digest": digest([drawing_code(), content])})
+    return manifest.having(digest=digest([drawing_code(), content]))
 
 
 def is_drawn(folder: Folder, manifest: Manifest) -> bool:
@@ -36,16 +36,10 @@ class Drawing(Record):
 
     def manifest(self, holdings: Holdings) -> Manifest:
         """As it would be if the target were drawn from the runs that are stored now."""
-        return with_digest(
-            Manifest(
-                target=self.target,
-                settings=self.settings,
-                config=self.config,
-                sharing=self.sharing,
-                series=tuple(_as_stored(series, holdings) for series in self.series),
-                sources={s.target: s.manifest(holdings).digest for s in self.sources},
-            )
-        )
+        shown = {name: value for name, value in self if name not in ("series", "sources")}
+        series = tuple(_as_stored(series, holdings) for series in self.series)
+        sources = {source.target: source.manifest(holdings).digest for source in self.sources}
+        return with_digest(Manifest(**shown, series=series, sources=sources))
 
     def is_current(self, folder: Folder, holdings: Holdings) -> bool:
         """Whether every file behind it and of it is there, intact, and of this config."""

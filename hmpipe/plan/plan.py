@@ -48,7 +48,7 @@ class Plan:
             key = series_key(series.spec)
             first = found.setdefault(key, series)
             if first.seeds != series.seeds:
-                found[key] = first.with_seeds(sorted({*first.seeds, *series.seeds}))
+                found[key] = first.having(seeds=sorted({*first.seeds, *series.seeds}))
         return list(found.values())
 
     def claim(self, targets: Iterable[str]) -> Claim:

@@ -3,7 +3,6 @@
 import io
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -26,22 +25,17 @@ from hmpipe.store.results import Results
 VERSIONS = "hmpipe {hmpipe}, with Brian2 {brian2}, Numba {numba} and NumPy {numpy}"
 
 
-@dataclass
-class Made:
-    files: dict[str, bytes] = field(default_factory=dict)
-    captions: list[Caption] = field(default_factory=list)
-    flagged: list[Flagged] = field(default_factory=list)
-    made_by: list[str] = field(default_factory=list)
+Made = tuple[Manifest, dict[str, bytes]]  # with the content of each file
 
 
-def _made_by(results: Results) -> list[str]:
+def _made_by(results: Results) -> tuple[str, ...]:
     runs = {
         stored.store.series(stored.task.experiment, stored.series.key).run(seed)
         for stored in results
         for seed in stored.series.seeds
     }
     provenances = (read_attributes(run).provenance for run in runs if is_intact(run))
-    return [VERSIONS.format_map(provenance) for provenance in provenances]
+    return tuple(sorted({VERSIONS.format_map(provenance) for provenance in provenances}))
 
 
 def _saved(plate: Plate) -> Iterator[tuple[str, bytes]]:
@@ -55,20 +49,20 @@ def _saved(plate: Plate) -> Iterator[tuple[str, bytes]]:
 
 def _experiment(store: Store, manifest: Manifest) -> Made:
     results, drawer = Results.of(store, manifest), EXPERIMENTS[manifest.target].drawer()
-    made, runs = Made(made_by=_made_by(results)), pd.DataFrame()
+    files, captions, flagged, runs = {}, [], [], pd.DataFrame()
     for stored in results:
         stored.stack()
     if drawer.score:
         runs = drawer.score(results)
-        made.files[f"tables/{manifest.target}_runs.csv"] = as_csv(runs)
-        flagged = runs.loc[runs["flags"] != "", list(Flagged.model_fields)].drop_duplicates()
-        made.flagged = [Flagged(**row) for row in flagged.to_dict("records")]
+        files[f"tables/{manifest.target}_runs.csv"] = as_csv(runs)
+        rows = runs.loc[runs["flags"] != "", list(Flagged.model_fields)].drop_duplicates()
+        flagged = [Flagged(**row) for row in rows.to_dict("records")]
     set_style(manifest.settings.analysis.palette)
     np.random.seed(0)  # for seaborn's jitter
     for plate in drawer.plates(results, runs):
-        made.files.update(_saved(plate))
-        made.captions.append(Caption(name=plate.name, title=plate.title, text=plate.caption))
-    return made
+        files.update(_saved(plate))
+        captions.append(Caption(name=plate.name, title=plate.title, text=plate.caption))
+    return manifest.having(captions=captions, flagged=flagged, made_by=_made_by(results)), files
 
 
 def _flagged_table(sources: list[Manifest]) -> pd.DataFrame:
@@ -86,15 +80,14 @@ def _flagged_table(sources: list[Manifest]) -> pd.DataFrame:
 
 def _summary(folder: Folder, manifest: Manifest) -> Made:
     sources = list(filter(None, (last_drawn(folder, target) for target in manifest.sources)))
-    made_by = [versions for source in sources for versions in source.made_by]
+    manifest = manifest.having(made_by=sorted({v for source in sources for v in source.made_by}))
     if manifest.target == "scorecard":
         tables = {s.target: read_table(folder, f"{s.target}_runs") for s in sources if s.series}
         judged = scorecard(tables, manifest.settings.circuits)
-        return Made({"tables/scorecard.csv": as_csv(judged)}, made_by=made_by)
+        return manifest, {"tables/scorecard.csv": as_csv(judged)}
     flagged = _flagged_table(sources)
     html = page(folder, manifest, sources, read_table(folder, "scorecard"), flagged)
-    files = {"tables/flagged_runs.csv": as_csv(flagged), "report.html": html.encode()}
-    return Made(files, made_by=made_by)
+    return manifest, {"tables/flagged_runs.csv": as_csv(flagged), "report.html": html.encode()}
 
 
 def _remove(folder: Folder, target: str, but: Manifest | None = None) -> None:
@@ -109,28 +102,21 @@ def _remove(folder: Folder, target: str, but: Manifest | None = None) -> None:
 
 def draw(folder: Folder, store: Store, manifest: Manifest) -> Manifest:
     """A drawing that fails leaves the last one. One that is killed no longer fits its manifest."""
+    before, made = last_drawn(folder, manifest.target), dict[str, bytes]()
     if manifest.target in SUMMARIES:
-        made = _summary(folder, manifest)
-    else:
-        made = _experiment(store, manifest) if manifest.series else Made()
-    manifest = manifest.model_copy(
-        update={
-            "files": {name: checksum(content) for name, content in made.files.items()},
-            "captions": tuple(made.captions),
-            "flagged": tuple(made.flagged),
-            "made_by": tuple(sorted(set(made.made_by))),
-            "claim_name": uuid.uuid4().hex if manifest.sharing and manifest.series else "",
-        }
-    )
-    before = last_drawn(folder, manifest.target)
-    if manifest.claim_name:
+        manifest, made = _summary(folder, manifest)
+    elif manifest.series:
+        manifest, made = _experiment(store, manifest)
+    manifest = manifest.having(files={name: checksum(content) for name, content in made.items()})
+    if manifest.sharing and manifest.series:
+        manifest = manifest.having(claim_name=uuid.uuid4().hex)
         manifest.claim(folder).write(store.claim(manifest.claim_name))
     for summary in SUMMARIES:
         old = last_drawn(folder, summary)
         if old and old.sources.get(manifest.target, manifest.digest) != manifest.digest:
             _remove(folder, summary)  # It sums up what is no longer there.
     _remove(folder, manifest.target, but=manifest)
-    files = {folder.root / name: content for name, content in made.files.items()}
+    files = {folder.root / name: content for name, content in made.items()}
     write_files({folder.manifest(manifest.target): manifest.sealed(), **files})
     # A copy of a study leaves the claim of its original alone.
     if before and before.sharing and before.sharing.results == folder.root.resolve():
@@ -154,6 +140,5 @@ def bring_up_to_date(folder: Folder, holdings: Holdings, drawing: Drawing) -> No
     for series in drawing.series:
         holding = holdings.of(series.spec)
         if holding.description and not is_intact(holding.folder.description):
-            labelled = holding.description.model_copy(update={"labels": series.labels})
-            labelled.write(holding.folder.description)
+            holding.description.having(labels=series.labels).write(holding.folder.description)
     draw(folder, holdings.store, manifest)

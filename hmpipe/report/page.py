@@ -26,19 +26,10 @@ def page(
     scorecard: pd.DataFrame,
     flagged: pd.DataFrame,
 ) -> str:
-    figures = [
-        {
-            "name": caption.name,
-            "title": caption.title,
-            "caption": caption.text,
-            "png": base64.b64encode(
-                (folder.root / f"figures/{caption.name}.png").read_bytes()
-            ).decode(),
-        }
-        for source in sources
-        for caption in source.captions
-    ]
-    judged = scorecard[scorecard.kind != "part"]
+    captions = [caption for source in sources for caption in source.captions]
+    captions.sort(key=lambda caption: (not caption.name.startswith("fig"), caption.name))
+    pictures = [(folder.root / f"figures/{caption.name}.png").read_bytes() for caption in captions]
+    judged = scorecard[scorecard.kind != "part"].groupby(["circuit", "kind", "verdict"])
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hmpipe", "report"), autoescape=True
     )
@@ -46,19 +37,14 @@ def page(
     return environment.get_template("page.html").render(
         engine=manifest.settings.engine,
         scorecard=scorecard.fillna({"note": ""}).to_dict("records"),
-        counts=judged.groupby(["circuit", "kind", "verdict"])
-        .size()
-        .unstack(fill_value=0)
-        .to_dict("index"),
-        figures=sorted(
-            figures, key=lambda figure: (not figure["name"].startswith("fig"), figure["name"])
-        ),
+        counts=judged.size().unstack(fill_value=0).to_dict("index"),
+        figures=zip(captions, (base64.b64encode(png).decode() for png in pictures), strict=True),
         flagged_count=len(flagged),
         flagged=flagged.head(MOST_FLAGGED).to_html(
             index=False, na_rep="", border=0, float_format="{:g}".format
         ),
         most_flagged=MOST_FLAGGED,
         config=manifest.config,
-        made_by=sorted({versions for source in sources for versions in source.made_by}),
+        made_by=manifest.made_by,
         drawn_by=metadata.version("hmpipe"),
     )

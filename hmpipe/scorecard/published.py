@@ -24,6 +24,9 @@ OTHER_DATA = "Not like for like: the paper's datasets and bins are unknown."
 OTHER_CIRCUIT = (
     "Not like for like: the paper's targets, first weights and circuit values are unknown."
 )
+OTHER_LINE = (
+    "Not like for like: the paper's line and noise are unknown, and it gives two ranges for C."
+)
 Tables = dict[str, pd.DataFrame]
 
 
@@ -69,12 +72,10 @@ def select(tables: Tables, name: str, **labels: object) -> pd.DataFrame:
 
 def whole_group(table: pd.DataFrame, group: str, exactly: bool) -> pd.DataFrame:
     """The runs on a built-in group, if all of it was run. Matching needs it with no others."""
-    names, rows = (
-        {name for name, d in DATASETS.items() if d.prior == group},
-        table[table.group == group],
-    )
-    ran = set(rows.dataset)
-    return rows[rows.dataset.isin(names if ran == names or (ran > names and not exactly) else ())]
+    names = {name for name, dataset in DATASETS.items() if dataset.prior == group}
+    rows = table[table.group == group]
+    is_whole = set(rows.dataset) == names if exactly else set(rows.dataset) >= names
+    return rows[rows.dataset.isin(names if is_whole else ())]
 
 
 def numbers(tables: Tables) -> Iterator[Number]:
@@ -109,38 +110,22 @@ def numbers(tables: Tables) -> Iterator[Number]:
     for tau2_ms, value in BIMODAL_MATCHES.items():
         rows = whole_group(select(tables, "tau2", rule="stdpi", tau2_ms=tau2_ms), "bimodal", True)
         found = matching(rows.reset_index())
-        yield Number(
-            f"Bimodal matches of 4, stdpi, τ2 = {tau2_ms} ms",
-            value,
-            mean_of(found.matches_others),
-            _as_published(found.matches_mean.mean()),
-            learned("stdpi", rows),
-            untrained=1,
-        )
+        name = f"Bimodal matches of 4, stdpi, τ2 = {tau2_ms} ms"
+        note = _as_published(found.matches_mean.mean())
+        ours, learning = mean_of(found.matches_others), learned("stdpi", rows)
+        yield Number(name, value, ours, note, learning, untrained=1)
     isolated = {
         "bcm": (10.98, select(tables, "delta_rule", rule="bcm")),
         "stdpi, τ2 = 30 ms": (12.50, select(tables, "tau2", rule="stdpi", tau2_ms=30)),
     }
-    for name, (value, rows) in isolated.items():
-        rows = rows.dropna(subset="deviation_hz")
-        yield Number(
-            f"Delta-rule deviation (Hz), {name}",
-            value,
-            mean_of(rows.deviation_hz),
-            OTHER_CIRCUIT,
-            learned(name, rows),
-            rows.untrained_deviation_hz.mean(),
-        )
+    for rule, (value, rows) in isolated.items():
+        name, rows = f"Delta-rule deviation (Hz), {rule}", rows.dropna(subset="deviation_hz")
+        ours, untrained = mean_of(rows.deviation_hz), rows.untrained_deviation_hz.mean()
+        yield Number(name, value, ours, OTHER_CIRCUIT, learned(rule, rows), untrained)
     for rule, value in RMSE.items():
-        rows = select(tables, "decoding", rule=rule)
-        yield Number(
-            f"Decoding RMSE, {rule}",
-            value,
-            mean_of(rows.rmse),
-            "Not like for like: the paper's line and noise are unknown, and it gives two ranges for C.",
-            learned(rule, rows),
-            rows.untrained_rmse.mean(),
-        )
+        name, rows = f"Decoding RMSE, {rule}", select(tables, "decoding", rule=rule)
+        ours, untrained = mean_of(rows.rmse), rows.untrained_rmse.mean()
+        yield Number(name, value, ours, OTHER_LINE, learned(rule, rows), untrained)
 
 
 def _as_published(matches: float) -> str:

@@ -45,16 +45,9 @@ class Row:
 
 
 def _row(claim: str, kind: str, ours: Estimate, low: float, high: float) -> Row:
-    return Row(
-        claim=claim,
-        kind=kind,
-        measured=ours.measured,
-        ci_low=ours.ci_low,
-        ci_high=ours.ci_high,
-        n=ours.n,
-        verdict=ours.verdict(low, high),
-        test=ours.test(low, high),
-    )
+    figures = {key: value for key, value in asdict(ours).items() if key != "interval"}
+    verdict, test = ours.verdict(low, high), ours.test(low, high)
+    return Row(claim=claim, kind=kind, verdict=verdict, test=test, **figures)
 
 
 def _part(name: str, part: Part) -> Row:
@@ -75,14 +68,8 @@ def _number(number: Number) -> Row:
     elif verdict == REPRODUCED and low <= number.untrained <= high:
         verdict = UNDECIDED
         notes.insert(0, "It is close, but so is the untrained network.")
-    return replace(
-        row,
-        published=number.published,
-        verdict=verdict,
-        untrained=number.untrained,
-        floor=number.floor,
-        note=" ".join(notes),
-    )
+    row = replace(row, published=number.published, untrained=number.untrained, floor=number.floor)
+    return replace(row, verdict=verdict, note=" ".join(notes))
 
 
 def _claim(index: int, text: str, parts: Iterable[Part]) -> Iterator[Row]:

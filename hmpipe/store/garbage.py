@@ -11,16 +11,7 @@ from hmpipe.store.records import Claim
 
 KEY = "[0-9a-f]{20}"
 DRAFT = re.compile(r"[0-9a-f]{32}" + re.escape(PARTIAL))
-OUR_FOLDERS = (
-    "runs/*/*",
-    "stacks",
-    "data",
-    "calibrations",
-    "manifests",
-    "claims",
-    "tables",
-    "figures",
-)
+FOLDERS = ("runs/*/*", "stacks", "data", "calibrations", "manifests", "claims", "tables", "figures")
 
 
 def claims_on(store: Store, folder: Folder) -> list[Claim]:
@@ -72,5 +63,5 @@ def unused(store: Store, claims: Iterable[Claim]) -> list[Path]:
     cells = _written(store.root / "cells", rf"(\w+-{KEY}\.\d+)\.zarr\.zip", b"zarr.json")
     recordings = _written(store.root / "data", rf"({KEY})\.npz", b"held_out.npy")
     paths += [path for path, name in (*stacks, *cells, *recordings) if name not in names]
-    drafts = (path for inner in OUR_FOLDERS for path in store.root.glob(f"{inner}/*{PARTIAL}"))
+    drafts = (path for inner in FOLDERS for path in store.root.glob(f"{inner}/*{PARTIAL}"))
     return paths + sorted(path for path in drafts if DRAFT.fullmatch(path.name))

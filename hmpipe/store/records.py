@@ -27,6 +27,9 @@ def require_known_format(version: int, path: Path) -> None:
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    def having(self, **changes: object) -> Self:
+        return type(self)(**dict(self) | changes)
+
 
 class StoredRecord(Record):
     format_version: int = FORMAT_VERSION
@@ -71,11 +74,8 @@ class Series(Labelled):
 
     spec: RunSpec
 
-    def labelled(self, **labels: Label) -> "Series":
-        return self.model_copy(update={"labels": self.labels | labels})
-
-    def with_seeds(self, seeds: list[int] | tuple[int, ...]) -> "Series":
-        return self.model_copy(update={"seeds": tuple(seeds)})
+    def labelled(self, **labels: Label) -> Self:
+        return self.having(labels=self.labels | labels)
 
 
 class DrawnSeries(Labelled):

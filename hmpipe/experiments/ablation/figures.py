@@ -18,14 +18,9 @@ def plot(tables: Changes) -> Drawn:
         for k, (rule, rows) in enumerate(table.groupby("series", sort=False)):
             places = [variants.index(variant) + 0.22 * k - 0.11 for variant in rows.x]
             name = f"{named(str(rule))} (whole: {rows.whole.iloc[0]:.3f})"
-            ax.errorbar(
-                rows.y.to_numpy(),
-                places,
-                xerr=(rows.high - rows.y).to_numpy(),
-                fmt=MARKERS[k % len(MARKERS)],
-                color=colour(str(rule), k),
-                label=name,
-            )
+            marker, shade = MARKERS[k % len(MARKERS)], colour(str(rule), k)
+            x, bars = rows.y.to_numpy(), (rows.high - rows.y).to_numpy()
+            ax.errorbar(x, places, xerr=bars, fmt=marker, color=shade, label=name)
         ax.set_xlabel(f"Change in {label}")
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1))
     axes[0].set_yticks(range(len(variants)), variants)

@@ -15,9 +15,8 @@ def plot(tables: Decoded) -> Drawn:
     line_of_positions(data, tables.line, "y", "Dataset o")
     line_of_positions(prior, tables.line, "x", "Prior")
     axes = bottom.subplots(1, examples.series.nunique(), sharey=True, squeeze=False)[0]
-    for position, (ax, (rule, rows)) in enumerate(
-        zip(axes, examples.groupby("series", sort=False), strict=True)
-    ):
+    for position, (rule, rows) in enumerate(examples.groupby("series", sort=False)):
+        ax = axes[position]
         ax.plot(rows.x, rows.y, ".", markersize=2, color=colour(str(rule), position))
         ax.plot([-1, 1], [-1, 1], ":", color="black")
         ax.set(title=named(str(rule)), xlabel="True position C")

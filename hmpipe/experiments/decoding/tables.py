@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from hmpipe.analysis.metrics import decoded, rmse, slope
 from hmpipe.analysis.tables import (
@@ -24,23 +25,22 @@ def pooled_networks(results: Results, stored: Stored) -> int:
     return results.settings.pooled_networks[str(stored.labels["circuit"])]
 
 
+def _rmse(data: xr.Dataset) -> np.ndarray:
+    return rmse(decoded(data.hidden_hz.values, Line()), data.position.values)
+
+
 def runs(results: Results) -> pd.DataFrame:
     frames = []
     for stored in results.where(role="decoding"):
         data = stored.load()
         positions, hidden_hz = data.position.values, data.hidden_hz.values
-        estimates, together = (
-            decoded(hidden_hz, Line()),
-            decoded(pooled(hidden_hz, pooled_networks(results, stored)), Line()),
-        )
-        untrained = untrained_scores(
-            stored,
-            lambda blank: rmse(decoded(blank.hidden_hz.values, Line()), blank.position.values),
-        )
+        estimates = decoded(hidden_hz, Line())
+        together = decoded(pooled(hidden_hz, pooled_networks(results, stored)), Line())
+        untrained = untrained_scores(stored, _rmse)
         columns = {
-            "rmse": rmse(estimates, positions),
+            "rmse": _rmse(data),
             "untrained_rmse": untrained,
-            "gain_over_untrained": 1 - rmse(estimates, positions) / untrained,
+            "gain_over_untrained": 1 - _rmse(data) / untrained,
             "slope": slope(positions, estimates),
             "pooled_rmse": rmse(together, positions),
         }

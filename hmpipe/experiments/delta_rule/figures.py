@@ -5,6 +5,8 @@ from hmpipe.experiments.record import Drawer
 from hmpipe.figures.common import Drawn, count, curves, figure, heat, letter, named
 from hmpipe.figures.plates import for_each_circuit
 
+TARGET, CHANGE = "Target r_T (Hz)", "Weight change (Hz/Hz)"
+
 
 def plot(tables: Learning) -> Drawn:
     fig, maps, trace = figure(4.6), tables.output_maps, tables.weight_course
@@ -12,25 +14,17 @@ def plot(tables: Learning) -> Drawn:
     axes = top.subplots(1, maps.series.nunique(), sharey=True)
     for ax, (name, rows) in zip(axes, maps.groupby("series", sort=False), strict=True):
         mesh = heat(ax, rows, "viridis", vmin=0, vmax=maps.value.max())
-        ax.set(
-            title="Before training" if name == "before" else f"After, {named(str(name))}",
-            xlabel="Target r_T (Hz)",
-        )
+        title = "Before training" if name == "before" else f"After, {named(str(name))}"
+        ax.set(title=title, xlabel=TARGET)
     axes[0].set_ylabel("First weight (Hz/Hz)")
     top.colorbar(mesh, ax=axes, label="Output r_O (Hz)")
     output, change, course = bottom.subplots(1, 3)
     targets = tables.output.x
     ends = [0, 1.1 * targets.max()]
     output.plot(ends, ends, ":", color="black", label="r_O = r_T", zorder=3)
-    curves(output, tables.output, xlabel="Target r_T (Hz)", ylabel="Output r_O (Hz)")
-    curves(
-        change,
-        tables.weight_change,
-        legend=False,
-        xlabel="Target r_T (Hz)",
-        ylabel="Weight change (Hz/Hz)",
-    )
-    curves(course, trace, legend=False, xlabel="Time (s)", ylabel="Weight change (Hz/Hz)")
+    curves(output, tables.output, xlabel=TARGET, ylabel="Output r_O (Hz)")
+    curves(change, tables.weight_change, legend=False, xlabel=TARGET, ylabel=CHANGE)
+    curves(course, trace, legend=False, xlabel="Time (s)", ylabel=CHANGE)
     for ax, text in zip((axes[0], output, change, course), "ABCD", strict=True):
         letter(ax, text)
     return fig, (

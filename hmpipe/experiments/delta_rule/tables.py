@@ -13,11 +13,8 @@ from hmpipe.store.results import Results, Stored
 
 def _one(stored: Stored) -> pd.DataFrame:
     data, input_hz = stored.load(), stored.task.protocol.as_a(DeltaRuleRun).input_hz
-    targets, firsts, trace = (
-        data.target_hz.values,
-        data.first_weight.values,
-        data.weight_trace.values,
-    )
+    targets, firsts = data.target_hz.values, data.first_weight.values
+    trace = data.weight_trace.values
     late = trace[:, -1] - trace[:, int(0.8 * (trace.shape[1] - 1))]
     before, after = (
         abs(rates - data.target_hz).mean(("target_hz", "first_weight")).values

@@ -21,7 +21,7 @@ def series(study: Study) -> Iterator[Series]:
     }
     for found in generative.series(study.varied(first)):
         spec = found.spec.model_copy(update={"experiment": "diagrams", "protocol": Protocol()})
-        yield found.model_copy(update={"role": "diagrams", "spec": spec})
+        yield found.having(role="diagrams", spec=spec)
 
 
 def _cost(spec: RunSpec) -> Cost:

@@ -27,70 +27,38 @@ def _kind(projection: Projection) -> str:
 
 
 def _shade(kind: str) -> Any:
-    return {
-        "excitatory": colour("bcm"),
-        "inhibitory": colour("stdpi"),
-        "plastic inhibitory": "black",
-    }[kind]
+    return dict(zip(KINDS, (colour("bcm"), colour("stdpi"), "black"), strict=True))[kind]
 
 
 def _unit(ax: Any) -> None:
     """The projections onto one unit."""
-    nodes = {(pool, True): place for pool, place in PLACES.items()} | {
-        (p, False): x for p, x in OTHER_LAYER.items()
-    }
-    for (pool, inside), (x, y) in nodes.items():
-        face = _shade("inhibitory" if POOLS[pool].inhibitory else "excitatory")
-        ax.text(
-            x,
-            y,
-            pool,
-            ha="center",
-            va="center",
-            color="white",
-            weight="bold",
-            bbox={"boxstyle": "circle", "fc": face, "ec": "none", "alpha": 1 if inside else 0.55},
-        )
+    for places, alpha in ((PLACES, 1), (OTHER_LAYER, 0.55)):
+        for pool, (x, y) in places.items():
+            face = _shade("inhibitory" if POOLS[pool].inhibitory else "excitatory")
+            disc = {"boxstyle": "circle", "fc": face, "ec": "none", "alpha": alpha}
+            ax.text(x, y, pool, ha="center", va="center", color="white", weight="bold", bbox=disc)
     for projection in PROJECTIONS.values():
-        kind = _kind(projection)
-        style: dict[str, Any] = {
-            "arrowstyle": "-|>" if kind == "excitatory" else "-[, widthB=0.4, lengthB=0",
-            "linestyle": "--" if projection.only_while else "-",
-        }
-        ax.add_patch(
-            FancyArrowPatch(
-                nodes[projection.source, not projection.from_other_layer],
-                PLACES[projection.target],
-                shrinkA=9,
-                shrinkB=10,
-                mutation_scale=9,
-                color=_shade(kind),
-                **style,
-            )
-        )
+        start = (OTHER_LAYER if projection.from_other_layer else PLACES)[projection.source]
+        arrow = FancyArrowPatch(start, PLACES[projection.target], shrinkA=9, shrinkB=10)
+        arrow.set_arrowstyle("-[, widthB=0.4, lengthB=0" if projection.inhibitory else "-|>")
+        arrow.set_linestyle("--" if projection.only_while else "-")
+        ax.add_patch(arrow).set(color=_shade(_kind(projection)), mutation_scale=9)
     ax.text(-0.3, -1.15, "other\nlayer", ha="center", va="center", color="0.35")
     ax.text(0, 1.35, "data or prior", ha="center", color="0.35")
     ax.text(3.2, 1.35, "the unit's value", ha="center", color="0.35")
     ax.set(xlim=(-0.8, 3.9), ylim=(-2.2, 1.7), aspect="equal")
     ax.axis("off")
     keys = [Line2D([], [], color=_shade(kind), label=kind) for kind in KINDS]
-    ax.legend(
-        handles=[*keys, Line2D([], [], color="0.4", linestyle="--", label="switched by phase")],
-        loc="lower right",
-    )
+    keys.append(Line2D([], [], color="0.4", linestyle="--", label="switched by phase"))
+    ax.legend(handles=keys, loc="lower right")
 
 
 def plot_wiring(tables: Wiring) -> Drawn:
-    table = tables.synapses.assign(
-        kind=(tables.synapses.pre_pool + tables.synapses.post_pool).map(PROJECTIONS).map(_kind)
-    )
-    fig = figure(3.9)
+    fig, table = figure(3.9), tables.synapses
     unit, matrix = fig.subplots(1, 2, width_ratios=[1, 1.15])
     _unit(unit)
-    units, size = (
-        list(table.post_unit.unique()),
-        table[["pre_neuron", "post_neuron"]].max().max() + 1,
-    )
+    units = list(table.post_unit.unique())
+    size = table[["pre_neuron", "post_neuron"]].max().max() + 1
     place = {
         side: table[f"{side}_unit"].map(units.index) * len(POOLS)
         + table[f"{side}_pool"].map(list(POOLS).index)
@@ -98,15 +66,9 @@ def plot_wiring(tables: Wiring) -> Drawn:
         for side in ("pre", "post")
     }
     blocks = len(units) * len(POOLS)
-    matrix.scatter(
-        place["pre"],
-        place["post"],
-        (230 / (blocks * size)) ** 2,
-        list(table.kind.map(_shade)),
-        "s",
-        linewidths=0,
-        rasterized=True,
-    )
+    shades = [_shade(_kind(PROJECTIONS[name])) for name in table.pre_pool + table.post_pool]
+    area = (230 / (blocks * size)) ** 2
+    matrix.scatter(place["pre"], place["post"], area, shades, "s", linewidths=0, rasterized=True)
     for axis, draw, label in (
         (matrix.xaxis, matrix.axvline, "Source"),
         (matrix.yaxis, matrix.axhline, "Target"),
@@ -137,13 +99,9 @@ def plot_course(tables: Course) -> Drawn:
     for ax, (unit, rows) in zip(axes, table.groupby("unit", sort=False), strict=True):
         step = rows.x.iloc[1]
         for position, (pool, line) in enumerate(rows.groupby("series", sort=False)):
+            edges = [*line.x, line.x.max() + step]
             ax.stairs(
-                line.y,
-                [*line.x, line.x.max() + step],
-                baseline=None,
-                color=colour("", position),
-                label=pool,
-                zorder=3,
+                line.y, edges, baseline=None, color=colour("", position), label=pool, zorder=3
             )
         for _, span in line.groupby(line.phase.ne(line.phase.shift()).cumsum()):
             phase = span.phase.iloc[0]
@@ -152,19 +110,10 @@ def plot_course(tables: Course) -> Drawn:
             state = "clamped" if clamped else "free"
             if clamped and phase != "test":
                 state += ", learns"
-            ax.text(
-                span.x.mean() + step / 2,
-                0.97,
-                f"{phase}\n{state}",
-                transform=ax.get_xaxis_transform(),
-                ha="center",
-                va="top",
-            )
-        ax.set(
-            ylabel=f"Rate in unit {unit} (Hz)",
-            ylim=(0, 1.35 * rows.y.max()),
-            xlim=(0, rows.x.max() + step),
-        )
+            middle, above = span.x.mean() + step / 2, ax.get_xaxis_transform()
+            ax.text(middle, 0.97, f"{phase}\n{state}", transform=above, ha="center", va="top")
+        ax.set(xlim=(0, rows.x.max() + step), ylim=(0, 1.35 * rows.y.max()))
+        ax.set_ylabel(f"Rate in unit {unit} (Hz)")
         ax.legend(title="Pool", loc="center left", bbox_to_anchor=(1, 0.5))
     axes[-1].set_xlabel("Time (s)")
     first = table.iloc[0]

@@ -28,34 +28,18 @@ def run(trial: Trial) -> xr.Dataset:
     pools, synapses = "".join(POOLS), []
     for projection, ends in wire(architecture, trial.spec.seed).items():
         (pre_unit, pre), (post_unit, post) = (np.divmod(end, size) for end in ends)
-        columns = np.broadcast_arrays(
-            pools.index(projection.source),
-            pre_unit,
-            pre,
-            pools.index(projection.target),
-            post_unit,
-            post,
-        )
+        source, target = pools.index(projection.source), pools.index(projection.target)
+        columns = np.broadcast_arrays(source, pre_unit, pre, target, post_unit, post)
         kept = (pre < shown) & (post < shown) & is_shown[pre_unit] & is_shown[post_unit]
         synapses.append(np.column_stack(columns)[kept])
     fields = [f"{side}_{part}" for side in ("pre", "post") for part in ("pool", "unit", "neuron")]
+    rates_hz = single([np.vstack([rates[pool], test[pool]]) for pool in rates])
+    phases = np.concatenate([np.where(awake, 0, 1), np.full(per_phase, 2)])
     return xr.Dataset(
         {
-            "rates_hz": (
-                ("pool", "sample", "unit"),
-                single([np.vstack([rates[p], test[p]]) for p in rates]),
-                HZ,
-            ),
-            "phase": (
-                "sample",
-                np.concatenate([np.where(awake, 0, 1), np.full(per_phase, 2)]),
-                {"meanings": "wake sleep test"},
-            ),
-            "synapses": (
-                ("synapse", "end"),
-                np.vstack(synapses).astype(np.int16),
-                {"pools": pools},
-            ),
+            "rates_hz": (("pool", "sample", "unit"), rates_hz, HZ),
+            "phase": ("sample", phases, {"meanings": "wake sleep test"}),
+            "synapses": (("synapse", "end"), np.vstack(synapses).astype("int16"), {"pools": pools}),
         },
         {"pool": list(rates), "unit": trial.sensory + trial.hidden, "end": fields},
         {"summary": machine.summary()},

@@ -35,21 +35,10 @@ def course(results: Results, table: pd.DataFrame) -> Course:
     assert training is not None
     starts = np.arange(data.sizes["sample"]) * training.sample_ms / 1000
     phases = np.array(data.phase.attrs["meanings"].split())[data.phase.values]
-    about = {
-        "rule": stored.rule,
-        "dataset": stored.labels["dataset"],
-        "seed": data.seed.item(),
-    }
     rates = joined(
-        rows(
-            pool,
-            starts,
-            data.rates_hz.sel(pool=pool, unit=unit).values,
-            unit=unit,
-            phase=phases,
-            **about,
-        )
+        rows(pool, starts, data.rates_hz.sel(pool=pool, unit=unit).values, unit=unit, phase=phases)
         for unit in ("y0", "x0")
         for pool in "TME"
     )
-    return Course(rates)
+    dataset, seed = stored.labels["dataset"], data.seed.item()
+    return Course(rates.assign(rule=stored.rule, dataset=dataset, seed=seed))

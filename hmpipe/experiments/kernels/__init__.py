@@ -62,7 +62,7 @@ def series(study: Study) -> Iterator[Series]:
                 tags.setdefault(tau2_ms, []).append("extreme")
         for tau2_ms in sorted(tags):
             found = _one_series(study.varied({"tau2_ms": tau2_ms}), circuit, rule, labels)
-            yield found.model_copy(update={"tags": tuple(tags[tau2_ms])})
+            yield found.having(tags=tags[tau2_ms])
 
 
 def _cost(spec: RunSpec) -> Cost:

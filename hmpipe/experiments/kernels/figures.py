@@ -51,13 +51,8 @@ def plot_kernel_shape(tables: Rules) -> Drawn:
     _maps(middle, middle.subplots(1, len(names), sharey=True, squeeze=False)[0], tables.drift)
     axes = bottom.subplots(1, len(names), sharey=True, squeeze=False)[0]
     for ax, name in zip(axes, names, strict=True):
-        curves(
-            ax,
-            tables.nullclines[tables.nullclines.kernel == name],
-            legend=ax is axes[-1],
-            title=named(name),
-            xlabel="Presynaptic rate (Hz)",
-        )
+        own = tables.nullclines[tables.nullclines.kernel == name]
+        curves(ax, own, legend=ax is axes[-1], title=named(name), xlabel="Presynaptic rate (Hz)")
     axes[0].set_ylabel("Postsynaptic rate\nat dw/dt = 0 (Hz)")
     letter(axes[0], "C")
     return fig, (

@@ -21,13 +21,8 @@ def _one(stored: Stored) -> pd.DataFrame:
     formula = _formula(stored)
     independent, correlated = nullcline(data.post_hz.values, data.drift.mean("pre_hz").values).T
     gain = (data.drift.sel(trains="independent").values * formula).sum((1, 2)) / (formula**2).sum()
-    return per_run(
-        stored,
-        data,
-        on_formula=gain,
-        nullcline_hz=independent,
-        nullcline_shift_hz=correlated - independent,
-    )
+    nullclines = {"nullcline_hz": independent, "nullcline_shift_hz": correlated - independent}
+    return per_run(stored, data, on_formula=gain, **nullclines)
 
 
 def runs(results: Results) -> pd.DataFrame:

@@ -35,8 +35,5 @@ def _drawer() -> Drawer:
 
 
 EXPERIMENT = Experiment(
-    name="sample_duration",
-    parameters=SampleDuration,
-    series=series,
-    drawer=_drawer,
+    name="sample_duration", parameters=SampleDuration, series=series, drawer=_drawer
 )

@@ -12,13 +12,8 @@ def plot(tables: Gains) -> Drawn:
     axes = fig.subplots(1, len(rules), sharey=True, squeeze=False)[0]
     for ax, rule in zip(axes, rules, strict=True):
         ax.axhline(0, color="0.8", linewidth=0.6)
-        curves(
-            ax,
-            table[table.rule == rule],
-            legend=ax is axes[0],
-            title=named(rule),
-            xlabel="Share of training done",
-        )
+        curves(ax, table[table.rule == rule], legend=ax is axes[0], title=named(rule))
+        ax.set_xlabel("Share of training done")
     axes[0].set_ylabel("Decoding RMSE")
     return fig, (
         "Extra sleep, in a training with a lowered η: the RMSE at each checkpoint, the RMSE after a branch"

@@ -19,13 +19,6 @@ def run(trial: Trial) -> xr.Dataset:
         tests.append([before, machine.recognise(sensory_hz)])
         machine.restore(checkpoint)
     hidden_hz = (("checkpoint", "branch", "sample", "unit"), single(tests), HZ)
-    return (
-        history.dataset()
-        .assign(hidden_hz=hidden_hz)
-        .assign_coords(
-            checkpoint=list(protocol.checkpoints),
-            branch=["trained", "slept"],
-            position=("sample", positions),
-            unit=trial.hidden,
-        )
-    )
+    record = history.dataset().assign(hidden_hz=hidden_hz)
+    branches = {"checkpoint": list(protocol.checkpoints), "branch": ["trained", "slept"]}
+    return record.assign_coords(branches, position=("sample", positions), unit=trial.hidden)

@@ -19,20 +19,11 @@ def runs(results: Results) -> pd.DataFrame:
         data = stored.load()
         errors = rmse(decoded(data.hidden_hz.values, Line()), data.position.values)
         untrained = errors[:, 0, 0] if data.checkpoint[0] == 0 else np.nan
-        for checkpoint, (before, after) in zip(
-            data.checkpoint.values, errors.transpose(1, 2, 0), strict=True
-        ):
-            frames.append(
-                per_run(
-                    stored,
-                    data,
-                    checkpoint=checkpoint,
-                    rmse=before,
-                    slept_rmse=after,
-                    gain=before - after,
-                    gain_over_untrained=1 - errors[:, -1, 0] / untrained,
-                )
-            )
+        learning = {"gain_over_untrained": 1 - errors[:, -1, 0] / untrained}
+        for position, checkpoint in enumerate(data.checkpoint.values):
+            before, after = errors[:, position].T
+            scores = {"rmse": before, "slept_rmse": after, "gain": before - after}
+            frames.append(per_run(stored, data, checkpoint=checkpoint, **scores, **learning))
     return joined(frames)
 
 

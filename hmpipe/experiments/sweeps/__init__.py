@@ -43,7 +43,7 @@ def _sweep(study: Study, sweep: Sweep, experiment: Experiment) -> Iterator[Serie
         seen.append(setting)
         found = [s for s in experiment.series(point) if s.role == experiment.measure.role]
         runs.add(frozenset((series.spec, series.seeds) for series in found))
-        yield from (series.model_copy(update={"point": setting}) for series in found)
+        yield from (series.having(point=setting) for series in found)
     if not all(runs):
         raise ConfigError(f"{sweep.experiment} has no runs for these rules; select another rule")
     if len(runs) == 1 < len(seen):

@@ -22,24 +22,14 @@ def plot(tables: Swept) -> Drawn:
     for ax, rule in zip(axes, rules, strict=True):
         curves(ax, table[table.rule == rule], legend=False, title=named(rule))
         for gap in gaps[gaps.rule == rule].itertuples():
-            ax.plot(gap.x, 0.03, "kx", transform=ax.get_xaxis_transform())
-            ax.text(
-                gap.x,
-                0.06,
-                f"{gap.n:.0f} failed",
-                rotation=90,
-                ha="center",
-                transform=ax.get_xaxis_transform(),
-            )
+            at_foot = ax.get_xaxis_transform()
+            ax.plot(gap.x, 0.03, "kx", transform=at_foot)
+            ax.text(gap.x, 0.06, f"{gap.n:.0f} failed", rotation=90, ha="center", transform=at_foot)
         if numeric and table.x.min() > 0 and table.x.max() >= 20 * table.x.min():
             log_axis(ax, sorted(table.x.unique()))
     axes[0].set_ylabel(measure)
     if table.series.nunique() > 1:
-        lines = {
-            label: line
-            for ax in axes
-            for line, label in zip(*ax.get_legend_handles_labels(), strict=True)
-        }
+        lines = {line.get_label(): line for ax in axes for line in ax.containers}
         fig.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=2)
     fig.supxlabel(key, fontsize=8)
     caption = f"{measure} against {key}, as each network's mean. Bars are 95% intervals, {count(table)} seeds."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hmpipe.analysis.tables import joined, named_rows, ordered, summarised
+from hmpipe.analysis.tables import joined, named_rows, ordered, rows, summarised
 from hmpipe.experiments.record import Experiment
 from hmpipe.store.results import Results
 
@@ -40,28 +40,21 @@ class Swept(NamedTuple):
     failed: pd.DataFrame
 
 
+def _setting(key: str, value: object) -> str:
+    return f"{key} = {value:g}" if isinstance(value, float) else f"{key} = {value}"
+
+
 def swept(table: pd.DataFrame) -> Swept:
     """The first key goes along x. Further keys, and circuits, make the lines; rules the panels."""
     first, *others = table.varied.iloc[0].split(" × ")
-    lines = others + [
-        key
-        for key in ("circuit", "tau2_ms")
-        if key not in (first, *others) and table[key].nunique() > 1
-    ]
-    names = [
-        ", ".join(
-            f"{key} = {value:g}" if isinstance(value, float) else f"{key} = {value}"
-            for key, value in zip(lines, row, strict=True)
-        )
-        for row in table[lines].to_numpy()
-    ]
-    plain = pd.DataFrame(
-        {"rule": table.rule, "line": names, "x": table[first], "seed": table.seed, "y": table.value}
-    )
+    varying = [key for key in ("circuit", "tau2_ms") if table[key].nunique() > 1]
+    lines = [key for key in dict.fromkeys([*others, *varying]) if key != first]
+    names = [", ".join(map(_setting, lines, row)) for row in table[lines].to_numpy()]
+    plain = rows(names, table[first], table.value, rule=table.rule, seed=table.seed)
     # A network that lacks one of its runs has no mean.
-    by_network = plain.groupby(["rule", "line", "x", "seed"], sort=False).y
+    by_network = plain.groupby(["rule", "series", "x", "seed"], sort=False).y
     networks = by_network.mean().where(by_network.count() == by_network.size()).reset_index()
-    means = summarised(networks, "line", "x", "y", "95% interval", by=["rule"])
+    means = summarised(networks, "series", "x", "y", "95% interval", by=["rule"])
     gaps = plain[table["flags"] == FAILED].groupby(["rule", "x"], sort=False).size()
     return Swept(
         means.assign(varied=first, measure=table.measure.iloc[0]), gaps.reset_index(name="n")

@@ -25,8 +25,5 @@ def _drawer() -> Drawer:
 
 
 EXPERIMENT = Experiment(
-    name="tau2",
-    series=series,
-    drawer=_drawer,
-    measure=generative.EXPERIMENT.measure,
+    name="tau2", series=series, drawer=_drawer, measure=generative.EXPERIMENT.measure
 )

@@ -11,13 +11,8 @@ def plot(tables: Effects) -> Drawn:
     deviation, matching = fig.subplots(1, 2)
     curves(deviation, tables.deviation, xlabel="τ2 (ms)", ylabel="Mean |r_O − r_T| (Hz)")
     deviation.set_ylim(bottom=0)
-    curves(
-        matching,
-        tables.matching,
-        xlabel="τ2 (ms)",
-        ylabel="Share of datasets matched",
-        ylim=(0, 1.03),
-    )
+    curves(matching, tables.matching, xlabel="τ2 (ms)", ylabel="Share of datasets matched")
+    matching.set_ylim(0, 1.03)
     letter(deviation, "A")
     letter(matching, "B")
     return fig, (
