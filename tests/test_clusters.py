@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 # Enough work for a job to ask for two cores.
 GRID = {"seeds": 6, "training": {"duration_s": 5000}}
-pytestmark = pytest.mark.xdist_group("clusters")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("clusters")]
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +89,17 @@ def test_a_worker_with_other_code_is_refused(project, scheduler, start_worker, t
         file.write("W_MAX = 1.0\n")
     start_worker(PYTHONPATH=str(tmp_path / "other"))
     project.configure(cluster={"scheduler": scheduler.scheduler_address})
-    assert "differs from the plan: the model's code" in project.snakemake(fails=True)
+    assert "differs from the plan (code changed: model/network.py)" in project.snakemake(fails=True)
     assert not project.runs()
+
+
+def test_a_scheduler_with_no_worker_is_named_and_one_that_dies_fails_no_run(light, scheduler):
+    light.configure(cluster={"scheduler": scheduler.scheduler_address})
+    sweep = light.start(*light.snakemake_command())
+    assert any("waiting for a Dask worker" in line for line in sweep.stdout)
+    scheduler.close()
+    assert "The Dask scheduler is gone" in light.finish(sweep, fails=True)
+    assert "0 failed" in light.command("status")
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +122,7 @@ def through_profile(project, *options):
     sweep = project.start(
         "hmpipe", "run", "generative", *options, "--seconds-between-status-checks", "1"
     )
-    wait_for(lambda: list(project.results.glob("orders/*")) or sweep.poll() is not None)
+    wait_for(lambda: list(project.folder.glob(".snakemake/hmpipe/*/draw-*.json")) or sweep.poll() is not None)
     project.configure(seeds=-1)
     wait_for(lambda: project.runs() or sweep.poll() is not None)
     jobs = subprocess.run(

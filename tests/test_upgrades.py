@@ -7,6 +7,8 @@ from importlib import metadata
 import pytest
 from conftest import ROOT
 
+import hmpipe
+from hmpipe.experiments.trial import Trial
 from hmpipe.plan import code
 
 
@@ -132,3 +134,16 @@ def test_a_new_library_is_confirmed_and_one_that_changes_numbers_is_not(
     assert light.arrays().sizes["progress"] == 11  # The two kinds are not mixed.
     light.configure(seeds=6)
     assert light.plan()["to_run"] == 2
+
+
+def test_random_streams_follow_a_runs_numbers_and_not_its_spelling(tmp_path):
+    text = (ROOT / "hmpipe/model/rules/bcm.yaml").read_text()
+    (tmp_path / "mine.yaml").write_text(text.replace("w += eta*", "w += 1*eta*"))
+    config = {"rule_definitions": {"mine": {"file": str(tmp_path / "mine.yaml")}}}
+
+    def first(**labels):
+        spec = hmpipe.make_spec(**{"rule": "bcm", "dataset": "d", "config": config} | labels)
+        return Trial(spec, None, {}).stream("noise").random()
+
+    assert first(rule="mine") == first(config={"engine": "cpp_standalone"}) == first()
+    assert len({first(), first(seed=1), first(dataset="e"), first(rule="computational")}) == 4

@@ -35,13 +35,11 @@ class Trial:
     observer: Observer | None = None
 
     def stream(self, purpose: str) -> np.random.Generator:
-        """Data order and noise are drawn anew for each run, and are the same on either engine."""
-        spec, model = self.spec, self.spec.model
-        rule = getattr(spec.microcircuit or model, "rule", None)
-        what = spec.model_dump(mode="json", include={"experiment", "seed", "data", "prior"})
-        text = json.dumps(
-            [purpose, what, rule and rule.on_post, getattr(model, "tau2_ms", None)], sort_keys=True
-        )
+        """Drawn anew for each run. Neither the engine, equations nor keys at their defaults count."""
+        drawn_from = {"experiment", "seed", "data", "prior"}
+        what = self.spec.model_dump(mode="json", include=drawn_from, exclude_defaults=True)
+        spikes = not isinstance(self.spec.model, ComputationalModel)
+        text = json.dumps([purpose, what, spikes, self.spec.tau2_ms], sort_keys=True)
         return np.random.default_rng(list(hashlib.sha256(text.encode()).digest()))
 
     @property
