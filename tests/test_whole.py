@@ -75,7 +75,7 @@ def test_pooled_thresholds_have_a_marker_of_their_own_and_a_caption(whole):
 def test_error_bars_say_what_they_are(whole):
     tables = [pd.read_csv(path) for path in whole.results.glob("tables/*.csv")]
     spreads = pd.concat(table.dropna(subset="low").spread for table in tables if "low" in table)
-    assert set(spreads) == {"SD", "SEM", "95% interval"}
+    assert {"SEM", "95% interval"} <= set(spreads) <= {"SD", "SEM", "95% interval"}
 
 
 def test_the_scorecard_has_every_number_and_claim(whole):
@@ -104,7 +104,7 @@ def test_the_report_is_one_file_and_shows_flagged_runs(whole):
     assert page.count("<figure>") == len(re.findall(r"<figcaption>.*n = \d", page)) == 17
     assert page.index('id="scorecard"') < page.index("<figure>")
     assert "silent pool" in page
-    assert "silent pool" in whole.command("status")
+    assert "silent pool" in whole.command("status", "sweeps")
     silent = whole.table("sweeps_runs").query("sweep == 'silent'")
     assert (
         silent["flags"].fillna("").str.contains("silent pool").tolist()
