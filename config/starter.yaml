@@ -5,6 +5,8 @@
 #   hmpipe plan generative     what would run, why, and at what cost
 #   hmpipe run generative      run it; the figures go to results/figures
 #   hmpipe run                 every experiment, the scorecard and report.html
+#
+# To start from a recording, see examples/recording.yaml.
 
 seeds: 3                               # wirings; the paper has 50
 circuits: [paper]                      # add improved
@@ -19,7 +21,7 @@ datasets: [a, b, c, d, e, f, g, h, i]
 # Define your own data, then list its name under datasets.
 # dataset_definitions:
 #   tilted: {prior: unimodal, mixture: [{mean_hz: [25, 35], sd_hz: [8, 6], correlation: 0.5}]}
-#   recorded: {prior: bimodal, file: rates.csv, columns: [v1, v2]}
+#   recorded: {file: examples/recording.csv, exclude: [time_s]}
 
 # Sweep any key, then: hmpipe run sweeps
 # sweeps:

@@ -46,18 +46,16 @@ def table(header: str, rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def keys(model: type[BaseModel], prefix: str = "") -> str:
+    fields = sorted(model.model_fields.items(), key=lambda item: item[0] != "file")
+    return table(
+        "Key Meaning", [[f"`{prefix}{k}`", field.description or ""] for k, field in fields]
+    )
+
+
 def tables() -> dict[str, str]:
     config = load_study().config
     paper, improved = (list(leaves(config.circuit_definitions[n])) for n in ("paper", "improved"))
-    own = [
-        [f"`{block}.{name}`", field.description or ""]
-        for block, model in (
-            ("dataset_definitions.NAME", Dataset),
-            ("mixture[]", Component),
-            ("sweeps.NAME", Sweep),
-        )
-        for name, field in model.model_fields.items()
-    ]
     everything = list(leaves(config))
     return {
         "circuit": table(
@@ -80,7 +78,9 @@ def tables() -> dict[str, str]:
             "Key Default Meaning",
             [[f"`{k}`", shown(v), text] for k, v, text, p in everything if not p],
         ),
-        "definitions": table("Key Meaning", own),
+        "definitions": keys(Sweep, "sweeps.NAME."),
+        "data": keys(Dataset),
+        "mixture": keys(Component),
     }
 
 

@@ -20,10 +20,10 @@ MAY_IMPORT = {
     "config": "paths",
     "engines": "device",
     "datasets": "config",
-    "store": "config",
+    "store": "config datasets",
     "model": "config datasets engines",
     "grid": "config datasets model store",
-    "analysis": "config store",
+    "analysis": "config datasets store",
     "figures": "datasets store",
     "experiments": "analysis config datasets engines figures grid model store",
     "scorecard": "analysis config experiments",
@@ -83,7 +83,6 @@ def test_init_overwrites_nothing_and_its_comments_are_valid(tmp_path):
     project = Project(tmp_path)
     assert "exists" in project.hmpipe("init", ".", fails=True)
     project.hmpipe("init", "new")
-    (tmp_path / "new/rates.csv").write_text("v1,v2\n" + "30,31\n" * 20)
     starter = (tmp_path / "new/config.yaml").read_text()
     examples = re.findall(r"^# [A-Z].*\n((?:# [a-z_]+:.*\n|#  .*\n)+)", starter, re.MULTILINE)
     assert len(examples) == 5

@@ -39,6 +39,11 @@ class Scores(NamedTuple):
     sd_ratio: float = np.nan
 
 
+def subsets(rows: np.ndarray, samples: int) -> list[np.ndarray]:
+    rng = np.random.default_rng(0)
+    return [rng.choice(rows, samples, replace=len(rows) < samples) for _ in range(DRAWS)]
+
+
 @dataclass(frozen=True, eq=False)
 class Reference:
     training_hz: np.ndarray
@@ -98,9 +103,8 @@ class Reference:
 
     def baseline(self, rows_hz: np.ndarray, samples: int) -> Scores:
         """A divergence depends on the number of samples, so it gets as many as a network gives."""
-        rng, is_short = np.random.default_rng(0), len(rows_hz) < samples
-        draws = (rng.choice(rows_hz, samples, replace=is_short) for _ in range(DRAWS))
-        return self._with_moments(float(np.mean(list(map(self.divergence, draws)))), rows_hz)
+        js = np.mean(list(map(self.divergence, subsets(rows_hz, samples))))
+        return self._with_moments(float(js), rows_hz)
 
     def gain(self, scores: Scores, over: Scores) -> float:
         """By the divergence for a pair. For more, that sees too little of the correlations."""

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from hmpipe.datasets.example import example_csv
 from hmpipe.paths import BUNDLED
 
 
@@ -10,6 +11,7 @@ def main(arguments: Namespace) -> None:
     files = {
         "config.yaml": (shipped / "starter.yaml").read_bytes(),
         "config.schema.json": (shipped / "config.schema.json").read_bytes(),
+        "examples/recording.csv": example_csv().encode(),
         **{
             f"examples/{path.name}": path.read_bytes()
             for path in sorted((shipped / "examples").iterdir())

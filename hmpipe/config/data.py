@@ -137,7 +137,9 @@ class FileSettings(Frozen):
         None,
         "How values become rates: each (a dataset's default), none (a prior's), auto or [low, high]",
     )
-    held_out: Real = parameter(0.2, "assumed", "Share of the rows kept for scoring", gt=0, lt=1)
+    held_out: Real = parameter(
+        0.2, "assumed", "Share of the rows kept for scoring: 0.2 by default", gt=0, lt=1
+    )
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -173,5 +175,5 @@ class Source(FileSettings):
 class Dataset(Source):
     prior: Name | Source = setting(
         "unimodal",
-        "The prior to train with: a name, or a definition. Pairs that share one are a group",
+        "The prior to train with: a name, or a definition. By default, unimodal",
     )

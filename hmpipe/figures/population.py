@@ -42,25 +42,23 @@ def _ticks(names: np.ndarray, most: int) -> tuple[range, list[str]]:
     return places, [n if len(n) <= LONGEST_NAME else f"…{n[1 - LONGEST_NAME :]}" for n in shown]
 
 
-def _matrix(
-    ax: Axes, rows: pd.DataFrame, limit: float, most_ticks: int, **labels: str
-) -> AxesImage:
+def _matrix(ax: Axes, rows: pd.DataFrame, limit: float, most_ticks: int) -> AxesImage:
     x, y = rows.x.unique(), rows.y.unique()
     values = rows.value.to_numpy().reshape(len(x), len(y)).T
     image = ax.imshow(
         values, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
     )
     places, names = _ticks(x, most_ticks)
-    ax.set_xticks(places, names, rotation=90 if len("".join(names)) > 20 else 0)
+    ax.set_xticks(places, names, rotation=90 if len("".join(names)) > 2.5 * most_ticks else 0)
     ax.set_yticks(*_ticks(y, MOST_TICKS))
-    ax.set(facecolor="0.8", **labels)
+    ax.set(facecolor="0.8")
     ax.tick_params(length=2, labelsize=6)
     ax.spines[:].set_visible(True)
     return image
 
 
 def _limit(rows: pd.DataFrame) -> float:
-    return float(np.nanmax([0.05, rows.value.abs().max()]))
+    return float(np.nanmax([0.01, rows.value.abs().max()]))
 
 
 def _against_data(ax: Axes, rows: pd.DataFrame, rule: str, quantity: str, shown: float) -> None:
@@ -96,14 +94,18 @@ def plot_population(tables: Population, dataset: str, rule: str) -> Drawn:
     fig = figure(6.6)
     top, middle, bottom = fig.subfigures(3, 1, height_ratios=[2.3, 2.3, 1.5])
     matrices = top.subplots(1, 4, width_ratios=[3, 3, 1.15, 1.15])
-    for table, axes, label, across, ticks in (
-        (tables.correlations, matrices[:2], "Correlation", "Neuron", MOST_TICKS),
-        (tables.weights, matrices[2:], "Weight (Hz/Hz)", "Hidden unit", MOST_TICKS // 2),
-    ):
-        for ax, (title, rows) in zip(axes, table.groupby("series", sort=False), strict=True):
-            image = _matrix(ax, rows, _limit(table), ticks, title=title.capitalize(), xlabel=across)
-            ax.tick_params(labelleft=ax is matrices[0])
-        top.colorbar(image, ax=axes, label=label, aspect=30, pad=0.02)
+    both = tables.correlations.groupby("series", sort=False)
+    for ax, (title, rows) in zip(matrices[:2], both, strict=True):
+        image = _matrix(ax, rows, _limit(tables.correlations), MOST_TICKS)
+        ax.set(title=title.capitalize(), xlabel="Neuron")
+    top.colorbar(image, ax=matrices[:2], label="Correlation", aspect=30, pad=0.02)
+    both = tables.weights.groupby("series", sort=False)
+    for ax, (title, rows) in zip(matrices[2:], both, strict=True):
+        bar = top.colorbar(_matrix(ax, rows, _limit(rows), MOST_TICKS // 2), ax=ax, aspect=30)
+        ax.set(title=title.capitalize(), xlabel="Hidden unit")
+    bar.set_label("Weight (Hz/Hz)")
+    for ax in matrices[1:]:
+        ax.tick_params(labelleft=False)
     matrices[0].set_ylabel("Neuron")
 
     scatters, units = middle.subplots(1, 3), tables.means.units.iloc[0]

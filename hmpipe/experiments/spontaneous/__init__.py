@@ -14,7 +14,9 @@ from hmpipe.store.records import Series
 
 class Spontaneous(Protocol):
     checkpoints: Fractions = parameter(
-        (0.0, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0), "assumed", "Shares of training at which to compare"
+        (0.0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
+        "assumed",
+        "Shares of training at which to compare",
     )
     test_samples: Whole = parameter(
         1000, "assumed", "Samples of sleep, and of wake, at each", ge=10, le=10**5

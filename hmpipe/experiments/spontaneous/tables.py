@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hmpipe.analysis.reference import of_dataset, of_draws
+from hmpipe.analysis.reference import Scores, of_dataset, of_draws, subsets
 from hmpipe.analysis.tables import joined, ordered, per_run, summarised
 from hmpipe.store.results import Results, Stored
 
@@ -34,7 +34,8 @@ def _layers(stored: Stored, bins: int) -> Iterator[pd.DataFrame]:
     )
     row = functools.partial(per_run, stored, data, gain_over_untrained=gain)
     for layer, reference, own in zip(LAYERS, (of_data, of_prior), scores, strict=True):
-        floor = reference.baseline(reference.training_hz, data.sizes["sample"])
+        fresh_hz = subsets(reference.training_hz, data.sizes["sample"])
+        floor = Scores(*np.mean(list(map(reference.score, fresh_hz)), axis=0))
         for checkpoint, found in zip(data.checkpoint.values, own, strict=True):
             yield row(
                 layer=layer,
