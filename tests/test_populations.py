@@ -196,6 +196,7 @@ def test_a_checkpoint_holds_the_learned_noise():
     assert machine.generate(2000, 500).std(0).max() < 4.5
 
 
+@pytest.mark.slow
 def test_a_recording_from_plan_to_export(light, tmp_path, capsys):
     rates = factor_set(5, 2, 1003, 1000).round(2)
     header = "=1+1,$x^$,c,d,e"

@@ -43,7 +43,7 @@ def refuse_times_and_labels(table: Table) -> None:
     doubtful = [
         name
         for k, name in enumerate(table.names)
-        if is_time_or_label(name)
+        if (is_time_or_label(name) and (k == 0 or len(name) > 1))  # Neurons may be lettered.
         or _counts_rows(table.values[:LOOKED_AT, k])
         or _counts_rows(spread[:, k])
     ]

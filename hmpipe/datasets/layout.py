@@ -45,6 +45,12 @@ class Layout:
     has_index: bool  # the unnamed first column that pandas and R write
     rows_seen: int
 
+    @property
+    def where_named(self) -> str:
+        return (
+            f"its header, line {self.header_line}, " if self.header_line else "with no header, it "
+        )
+
 
 def open_text(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="replace")
@@ -129,6 +135,12 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
     above = next((row for row in reversed(rows[:start]) if any(row.cells[1:])), None)
     if above:
         numbers = [above.cell(k) for k in numeric if NUMBER.fullmatch(above.cell(k))]
+        before = [row for row in rows[:start] if row.line == above.line - 1]
+        if width > 2 and before and all(map(before[0].cell, range(1, width))):
+            raise ConfigError(
+                f"lines {before[0].line} and {above.line} may each be the names. Set"
+                f" 'skip_lines: [{above.line}]' or 'skip_lines: [{before[0].line}]'"
+            )
         if not numbers or _counts_up(numbers):
             return above, above.line + 1
     elif not _could_be_names([cell for cell in cells[start] if cell], cells[start + 1 :]):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hmpipe.config.base import ConfigError
+from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import FileSettings, SpikeTimes
 from hmpipe.datasets.layout import find_layout
 from hmpipe.datasets.table import (
@@ -62,7 +62,8 @@ def _two_columns(columns: SpikeTimes, names: list[str]) -> list[int]:
 
 def spikes_in_text(path: Path, columns: SpikeTimes, settings: FileSettings) -> Spikes:
     layout = find_layout(path, settings)
-    unit, time = _two_columns(columns, layout.names)
+    with within(layout.where_named):
+        unit, time = _two_columns(columns, layout.names)
 
     def parts() -> Iterator[pd.DataFrame]:
         for frame in blocks(path, layout):

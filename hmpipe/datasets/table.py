@@ -48,7 +48,7 @@ def find_columns(
         absent = [name for name in wanted if plain(name) not in known]
         raise ConfigError(f"has no {listing(absent)}, only {listing(names)}; correct '{key}'")
     if len(set(found)) < len(found):
-        raise ConfigError(f"'{key}' names a column twice; remove one")
+        raise ConfigError(f"has a column that '{key}' names twice; remove one")
     return found
 
 

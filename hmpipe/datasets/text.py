@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hmpipe.config.base import ConfigError
+from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import FileSettings
 from hmpipe.datasets.layout import HEAD_LINES, MISSING, Layout, find_layout, open_text, split
 from hmpipe.datasets.table import (
@@ -39,7 +39,9 @@ def _misfit(block: str, first: int, layout: Layout, width: int) -> ConfigError:
     for number, line in enumerate(block.split("\n"), start=first):
         cells = split(line, layout.delimiter)
         if line.count('"') % 2:
-            return ConfigError(f"line {number} has a quote that it does not close; mend it")
+            return ConfigError(
+                f"line {number} has a quote that it does not close; keep each cell on one line"
+            )
         if any(cells[width:]) or len(cells) > width + 1:
             return ConfigError(
                 f"line {number} has {len(cells)} cells, not {width}. Mend it, list it in"
@@ -163,7 +165,8 @@ def read_text(path: Path, settings: FileSettings) -> Table:
         return _transposed(path, layout, settings)
     if layout.rows_seen < HEAD_LINES // 2:
         require_upright(layout.rows_seen, len(layout.names), settings)
-    chosen = neurons(layout.names, settings)
+    with within(layout.where_named):
+        chosen = neurons(layout.names, settings)
     named = [k for k in chosen if not layout.names[k].startswith("unnamed")]
     require_few_enough(len(named), ", or check 'transpose'")
     parts = [numbers(frame, chosen, layout).astype(np.float32) for frame in blocks(path, layout)]
