@@ -165,7 +165,7 @@ WHOLE = saved(COUNTS[:, :2], fmt="%d", delimiter=",")
         (BARE, {"variable": "x"}, "'variable' applies"),
         (BARE, {"window_ms": 5}, "needs 'spike_times"),
         ("a,b\n" + "30,31\n" * 20, {}, "two neurons that vary"),
-        (FRAME[:9].to_csv(), {}, "9 whole rows"),
+        (FRAME[:9].to_csv(), {}, "has 9 rows"),
         (BARE.encode("utf-16"), {}, "UTF-8"),
         ("", {}, "no rows"),
     ],
@@ -256,11 +256,13 @@ def test_memory_is_about_the_size_of_the_numbers(tmp_path, monkeypatch):
 
 
 def test_of_a_very_long_file_rows_from_all_over_are_used(read, monkeypatch):
-    monkeypatch.setattr(files, "MOST_KEPT", 200)
+    monkeypatch.setattr(files, "MOST_ROWS", 100)
     recording = read(
         np.column_stack([np.arange(1000), np.arange(1000) % 7]), "a.npy", columns=[0, 1]
     )
-    assert "100 of 1,000 rows used, drawn from the whole file" in recording.notes
+    used = len(recording.training) + len(recording.held_out)
+    assert 70 < used < 130
+    assert f"{used} of 1,000 rows used, drawn from the whole file" in recording.notes
     rows = recording.training[:, 0]
     assert (np.diff(rows) > 0).all() and rows[0] < 100 and rows[-1] > 900
 

@@ -15,7 +15,8 @@ from hmpipe.datasets.recording import MEAN_HZ, SD_HZ, Recording, Scale, fit_scal
 from hmpipe.datasets.table import MAX_BYTES, Table, from_matrix, listing, require_few_enough
 
 MIN_ROWS = 10
-MOST_KEPT = 16_000_000  # numbers, which at 128 neurons is as many rows as a training draws
+MOST_ROWS, MOST_NUMBERS = 1_000_000, 16_000_000  # kept; a training draws 125,000 rows
+LARGEST = 1e30  # Single precision ends soon after.
 ARRAYS = (".npy", ".npz", ".mat")
 FOR_TEXT = {"delimiter", "decimal", "header", "index", "skip_lines"}
 UNUSED = {
@@ -59,38 +60,44 @@ def _stated_ends(settings: FileSettings) -> tuple[float, float] | None:
     return settings.rescale if isinstance(settings.rescale, tuple) else None
 
 
+def _require_in_range(table: Table, settings: FileSettings) -> None:
+    values, ends = table.values, _stated_ends(settings)
+    low, high = ends or (-LARGEST, LARGEST)
+    lowest, highest = (end.reduce(values, None) for end in (np.fmin, np.fmax))
+    if lowest < low or highest > high or np.isinf([lowest, highest]).any():
+        outside = f"is outside [{low:g}, {high:g}]. Set 'rescale' to each, or to a wider range"
+        is_outside = (values < low) | (values > high) | np.isinf(values)
+        require(table, ~is_outside, outside if ends else "is no count or rate; mend it")
+
+
+def _whole_rows(table: Table, settings: FileSettings) -> np.ndarray:
+    rows = len(table.values)
+    if not np.isnan(table.values.max()):
+        return np.ones(rows, bool)
+    if settings.missing == "error":
+        remedy = "is missing. Set 'missing: drop' to leave out such rows, or 'exclude' the column"
+        require(table, ~np.isnan(table.values), remedy)
+    is_whole = ~np.isnan(table.values).any(1)
+    table.notes.append(f"{rows - is_whole.sum():,} of {rows:,} rows left out, for missing values")
+    return is_whole
+
+
 def _samples(table: Table, settings: FileSettings) -> np.ndarray:
     """The rows to use, once every row is known to be sound."""
-    values, rows = table.values, len(table.values)
-    lowest, highest = (end.reduce(values, None, initial=0) for end in (np.fmin, np.fmax))
-    if max(-float(lowest), float(highest)) > 1e30:
-        require(table, ~(np.abs(values.astype(np.float32)) > 1e30), "is no count or rate; mend it")
-    if ends := _stated_ends(settings):
-        low, high = np.array(ends, np.float32 if values.dtype == np.float32 else float)
-        remedy = (
-            f"is outside [{low:g}, {high:g}]. Remove 'rescale', to map each neuron, or widen it"
-        )
-        require(table, ~((values < low) | (values > high)), remedy)
-    is_whole = ~np.isnan(values.max(1))
-    if not is_whole.all():
-        if settings.missing == "error":
-            remedy = (
-                "is missing. Set 'missing: drop' to leave out such rows, or 'exclude' the column"
-            )
-            require(table, ~np.isnan(values), remedy)
-        table.notes.append(
-            f"{rows - is_whole.sum():,} of {rows:,} rows left out, for missing values"
-        )
-    if is_whole.sum() < MIN_ROWS:
-        raise ConfigError(f"has {is_whole.sum()} whole rows, and needs at least {MIN_ROWS}")
+    if len(table.values) < MIN_ROWS:
+        raise ConfigError(f"has {len(table.values)} rows, and needs at least {MIN_ROWS}")
+    _require_in_range(table, settings)
+    is_kept = _whole_rows(table, settings)
     if settings.window_ms is None:
         refuse_totals(table)
-    kept, most = np.flatnonzero(is_whole), MOST_KEPT // values.shape[1]
-    if len(kept) > most:
-        table.notes.append(f"{most:,} of {len(kept):,} rows used, drawn from the whole file")
-        # At random, since a fixed stride could fall in step with trials.
-        kept = kept[np.sort(np.random.default_rng(0).choice(len(kept), most, replace=False))]
-    return values[kept].astype(np.float32, copy=False) + 0  # which makes −0 and 0 one number
+    whole, most = np.count_nonzero(is_kept), min(MOST_ROWS, MOST_NUMBERS // len(table.names))
+    if whole < MIN_ROWS:
+        raise ConfigError(f"has {whole} rows with no missing value, and needs at least {MIN_ROWS}")
+    if whole > most:  # At random, since a fixed stride could fall in step with trials.
+        lots = np.random.default_rng(0).integers(2**16, size=len(is_kept), dtype=np.uint16)
+        is_kept &= lots < 2**16 * most // whole
+        table.notes.append(f"{is_kept.sum():,} of {whole:,} rows used, drawn from the whole file")
+    return table.values[is_kept].astype(np.float32, copy=False) + 0  # −0 and 0 are one number.
 
 
 def _scale(

@@ -12,6 +12,7 @@ from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import FileSettings
 from hmpipe.datasets.layout import HEAD_LINES, MISSING, Layout, find_layout, open_text, split
 from hmpipe.datasets.table import (
+    MAX_BYTES,
     Table,
     from_matrix,
     listing,
@@ -29,7 +30,8 @@ SUMMARY = re.compile(
 
 def _without_skipped(block: str, first: int, layout: Layout) -> str:
     """Blank lines take their place, so that a row's position still tells its line."""
-    if first > max([layout.first_line - 1, *layout.skipped]):
+    last = first + block.count("\n")
+    if first >= layout.first_line and not any(first <= n < last for n in layout.skipped):
         return block
     lines = enumerate(block.split("\n"), start=first)
     return "\n".join("" if n < layout.first_line or n in layout.skipped else s for n, s in lines)
@@ -71,7 +73,8 @@ def _parsed(block: str, first: int, layout: Layout) -> pd.DataFrame:
         raise _misfit(block, first, layout, width)
     frame.index = pd.RangeIndex(first, first + len(frame))
     frame.columns = pd.RangeIndex(INDEX if layout.has_index else 0, len(layout.names))
-    valueless = frame.index[frame.isna().to_numpy().all(1)]
+    unlabelled = frame[frame.iloc[:, 0].isna()]
+    valueless = unlabelled.index[unlabelled.isna().to_numpy().all(1)]
     if valueless.empty:
         return frame
     lines = block.split("\n")  # A row of NaN is missing values, and not a blank row.
@@ -149,14 +152,25 @@ def _transposed(path: Path, layout: Layout, settings: FileSettings) -> Table:
     return table
 
 
-def _stacked(parts: list[np.ndarray], columns: np.ndarray) -> np.ndarray:
-    """Each part is freed once it is copied, so that the table is never held twice."""
-    values, row = np.empty((sum(map(len, parts)), len(columns)), np.float32), 0
-    while parts:
-        part = parts.pop(0)
-        values[row : row + len(part)] = part[:, columns]
-        row += len(part)
-    return values
+def _filled(path: Path, layout: Layout, chosen: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers, which are never held twice, and which of the columns have any."""
+    with open_text(path) as file:
+        lines = 1 + sum(part.count("\n") for part in iter(lambda: file.read(BLOCK_CHARACTERS), ""))
+    most_rows = min(lines, 1 + MAX_BYTES // max(1, len(chosen)))  # A cell takes a byte at least.
+    values, rows = np.empty((most_rows, len(chosen)), np.float32), 0
+    has_values = np.zeros(len(chosen), bool)
+    for frame in blocks(path, layout):
+        part = values[rows : rows + len(frame)] = numbers(frame, chosen, layout)
+        has_values |= ~np.isnan(part).all(0)
+        rows += len(frame)
+    return values[:rows], has_values
+
+
+def _only(values: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """Some columns, moved to the left in place."""
+    for part in np.array_split(values, 100):
+        part[:, : is_kept.sum()] = part[:, is_kept]
+    return values[:, : is_kept.sum()]
 
 
 def read_text(path: Path, settings: FileSettings) -> Table:
@@ -169,11 +183,10 @@ def read_text(path: Path, settings: FileSettings) -> Table:
         chosen = neurons(layout.names, settings)
     named = [k for k in chosen if not layout.names[k].startswith("unnamed")]
     require_few_enough(len(named), ", or check 'transpose'")
-    parts = [numbers(frame, chosen, layout).astype(np.float32) for frame in blocks(path, layout)]
-    is_empty = np.all([np.isnan(part).all(0) for part in parts], axis=0) & (not settings.columns)
+    values, has_values = _filled(path, layout, chosen)
     names, notes = np.array(layout.names)[chosen], _notes(layout)
-    if is_empty.any():
-        notes.append(f"left out as empty: {listing(names[is_empty].tolist())}")
-    values = _stacked(parts, np.flatnonzero(~is_empty))
+    if not has_values.all() and not settings.columns:
+        notes.append(f"left out as empty: {listing(names[~has_values].tolist())}")
+        values, names = _only(values, has_values), names[has_values]
     require_upright(len(values), values.shape[1], settings)
-    return Table(values, names[~is_empty].tolist(), lambda row: _line_of(path, layout, row), notes)
+    return Table(values, names.tolist(), lambda row: _line_of(path, layout, row), notes)
