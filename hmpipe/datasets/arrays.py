@@ -20,7 +20,7 @@ def _choose(shapes: Mapping[str, Shape], variable: str | None) -> str:
     matrices = [name for name, shape in shapes.items() if len(shape) > 1 and min(shape) > 1]
     if variable is None and len(matrices) == 1:
         variable = matrices[0]
-    if variable not in shapes:
+    if variable is None or variable not in shapes:
         held = listing([f"{name} {shape}" for name, shape in shapes.items()]) or "nothing"
         raise ConfigError(f"holds {held}; set 'variable' to the name of a matrix of numbers")
     if math.prod(shapes[variable]) > MAX_NUMBERS:

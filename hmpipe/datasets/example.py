@@ -11,6 +11,7 @@ def example_csv() -> str:
     loadings = np.array([np.full(NEURONS, 0.3), np.repeat([0.3, -0.3], NEURONS // 2)])
     signals = rng.standard_normal((WINDOWS, 2))
     rates_hz = rng.uniform(6, 30, NEURONS) * np.exp(signals @ loadings)
-    header = ["time_s", *(f"n{k + 1}" for k in range(NEURONS))]
-    rows = ([k * WINDOW_S, *counts] for k, counts in enumerate(rng.poisson(rates_hz * WINDOW_S)))
-    return "".join(",".join(map(str, row)) + "\n" for row in (header, *rows))
+    lines = [",".join(["time_s", *(f"n{k + 1}" for k in range(NEURONS))])]
+    for window, counts in enumerate(rng.poisson(rates_hz * WINDOW_S)):
+        lines.append(",".join(map(str, [window * WINDOW_S, *counts])))
+    return "\n".join(lines) + "\n"

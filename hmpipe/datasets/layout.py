@@ -210,7 +210,7 @@ def find_layout(path: Path, settings: FileSettings) -> Layout:
     rows = [Row(number, split(line, delimiter)) for number, line in head]
     rows = [row for row in rows if any(row.cells)]
     if len(rows) < 2:
-        raise ConfigError(f"has no rows to read; check the file, and 'skip_lines'")
+        raise ConfigError("has no rows to read; check the file, and 'skip_lines'")
     width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
     if width > MAX_WIDTH:
         raise ConfigError(
