@@ -8,6 +8,7 @@ from hmpipe.model.circuit import Architecture
 from hmpipe.model.constants import BLOCK_SAMPLES, CONSTANTS, REFERENCE_UNITS
 
 PHASE_S = 1e-7
+PHASE_UNIT_S = 1.2e-8
 PHASE_WEIGHT_S = 9e-10
 SAMPLE_UNIT_S = 1e-6
 RUN_OVERHEAD_S = 0.01
@@ -84,12 +85,16 @@ def pairs_cost(model: Plasticity, pairs: int, simulated_s: float) -> Cost:
 
 def machine_cost(spec: RunSpec, trainings: float, tests: float, kept_tests: int) -> Cost:
     """Of its training so many times over, and of tests that last so many training samples."""
-    model, disk_bytes = spec.model, RUN_BYTES + SAMPLE_BYTES * kept_tests
+    model = spec.model
     assert not isinstance(model, Plasticity)
+    sensory, hidden = model.units.sensory, model.units.hidden
+    disk_bytes = RUN_BYTES + SAMPLE_BYTES * kept_tests * sensory / 2
     if spec.data is None:
         trainings = 0
     if isinstance(model, ComputationalModel):
-        each_s = PHASE_S + (model.units.sensory + model.units.hidden) ** 2 * PHASE_WEIGHT_S
+        each_s = PHASE_S + (sensory + hidden) ** 2 * PHASE_WEIGHT_S
+        if model.private_noise:  # It visits only the weights between the layers.
+            each_s = PHASE_S + sensory * (PHASE_UNIT_S + 2 * hidden * PHASE_WEIGHT_S)
         return Cost(RUN_OVERHEAD_S + (model.phases * trainings + tests) * each_s, disk_bytes)
     assert spec.training is not None
     sample_ms = spec.training.sample_ms
