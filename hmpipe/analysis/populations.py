@@ -48,9 +48,12 @@ def pair_histograms(samples_hz: np.ndarray, pairs: np.ndarray, bins: int) -> Ite
         yield counts.reshape(bins, bins) / len(samples_hz)
 
 
-def shuffled(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each neuron keeps its own distribution, and loses all relation to the others."""
-    return rng.permuted(samples, axis=0)
+def shuffled(samples: np.ndarray, rng: np.random.Generator, least: int) -> np.ndarray:
+    """Each neuron keeps its own distribution, and loses all relation to the others.
+
+    Few rows are repeated first, so that little correlation is left by chance.
+    """
+    return rng.permuted(np.tile(samples, (-(-least // len(samples)), 1)), axis=0)
 
 
 def factor_analysis(correlations: np.ndarray, factors: int) -> tuple[np.ndarray, np.ndarray]:

@@ -148,7 +148,7 @@ def baselines(
     reference, rng = of_dataset(store, data, bins), np.random.default_rng(0)
     rows_hz = {
         "floor": reference.training_hz,
-        "shuffled": shuffled(reference.training_hz, rng),
+        "shuffled": shuffled(reference.training_hz, rng, ROWS),
         "factor": factor_samples(reference.training_hz, factors, rng, ROWS),
     }
     return {name: reference.baseline(rows, samples) for name, rows in rows_hz.items()}

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hmpipe.figures.common import Drawn, colour, figure, letter, named
 
 MOST_TICKS, LONGEST_NAME = 8, 12
+WEAK = 0.2  # No scale of correlations ends below it, so that noise does not look strong.
 MEASURES = {
     "correlation_explained": "Correlation explained",
     "mean_error": "Error of means (SDs)",
@@ -57,8 +58,8 @@ def _matrix(ax: Axes, rows: pd.DataFrame, limit: float, most_ticks: int) -> Axes
     return image
 
 
-def _limit(rows: pd.DataFrame) -> float:
-    return float(np.nanmax([0.01, rows.value.abs().max()]))
+def _limit(rows: pd.DataFrame, least: float) -> float:
+    return float(np.nanmax([least, rows.value.abs().max()]))
 
 
 def _against_data(ax: Axes, rows: pd.DataFrame, rule: str, quantity: str, shown: float) -> None:
@@ -96,12 +97,12 @@ def plot_population(tables: Population, dataset: str, rule: str) -> Drawn:
     matrices = top.subplots(1, 4, width_ratios=[3, 3, 1.15, 1.15])
     both = tables.correlations.groupby("series", sort=False)
     for ax, (title, rows) in zip(matrices[:2], both, strict=True):
-        image = _matrix(ax, rows, _limit(tables.correlations), MOST_TICKS)
+        image = _matrix(ax, rows, _limit(tables.correlations, WEAK), MOST_TICKS)
         ax.set(title=title.capitalize(), xlabel="Neuron")
     top.colorbar(image, ax=matrices[:2], label="Correlation", aspect=30, pad=0.02)
     both = tables.weights.groupby("series", sort=False)
     for ax, (title, rows) in zip(matrices[2:], both, strict=True):
-        bar = top.colorbar(_matrix(ax, rows, _limit(rows), MOST_TICKS // 2), ax=ax, aspect=30)
+        bar = top.colorbar(_matrix(ax, rows, _limit(rows, 0.01), MOST_TICKS // 2), ax=ax, aspect=30)
         ax.set(title=title.capitalize(), xlabel="Hidden unit")
     bar.set_label("Weight (Hz/Hz)")
     for ax in matrices[1:]:
@@ -112,7 +113,7 @@ def plot_population(tables: Population, dataset: str, rule: str) -> Drawn:
     sd = tables.sds.x.mean()
     _against_data(scatters[0], tables.means, rule, f"Means ({units})", sd / 2)
     _against_data(scatters[1], tables.sds, rule, f"SDs ({units})", sd / 2)
-    _against_data(scatters[2], tables.pairs, rule, "Correlations of pairs", 0.2)
+    _against_data(scatters[2], tables.pairs, rule, "Correlations of pairs", WEAK)
 
     dots = bottom.subplots(1, len(MEASURES), sharey=True)
     for ax, (measure, label) in zip(dots, MEASURES.items(), strict=True):
