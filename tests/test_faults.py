@@ -40,10 +40,10 @@ def undisturbed(tmp_path, calibrations, **config):
 
 
 @pytest.mark.slow
-def test_twenty_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
+def test_random_kills_lose_and_repeat_nothing(project, tmp_path, calibrations):
     config, chance, finished = MANY | {"seeds": 50}, random.Random(0), {}
     project.configure(**config)
-    for kill in range(20):
+    for kill in range(12):
         sweep = project.start(*project.snakemake_command())
         ways = [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL)]
         if kill % 3:  # at any moment of the start

@@ -189,7 +189,8 @@ def test_networks_that_learn_nothing_reproduce_nothing_and_match_at_chance(proje
     chance = 2 / 9  # one dataset of each group
     assert runs.matches_others.mean() == pytest.approx(chance, abs=0.08)
     assert runs.matches_mean.mean() > 2 * chance
-    assert runs.groupby("dataset").floor_js.first().nunique() == 9
+    floors = runs.groupby("dataset").floor_js.first()
+    assert floors["a"] > 1.5 * floors["b"]  # A wider dataset takes more samples.
 
 
 @pytest.mark.slow

@@ -75,7 +75,7 @@ def test_a_tidying_and_a_new_key_keep_every_run(project, tmp_path):
 EDITS = {
     "config": ("config/data.py", "MAX_HZ = 60.0", "MAX_HZ = 40.0", {"computational", "bcm"}),
     "model": ("model/equations.py", "clip(w, 0, w_max)", "clip(w, 0.01, w_max)", {"bcm"}),
-    "device": ("device/expressions.py", 'ast.Mult: "*"', 'ast.Mult: "* 1.000001 *"', {"bcm"}),
+    "device": ("device/generator.py", "GOOD_BITS = 24", "GOOD_BITS = 20", {"bcm"}),
     "calibration": ("model/calibration.py", "2**40", "2**41", {"bcm"}),
 }
 
