@@ -1,14 +1,17 @@
 """Find the weights and drives at which the assembled unit has the gains that the model states.
 
 All fits are to an ensemble of wirings of their own, so the luck of a network's wiring remains.
+A pool is judged against the measured rates of its inputs, so one simulation serves every pool's fit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from hmpipe.config.calibration import Calibration
 from hmpipe.config.spec import Microcircuit
+from hmpipe.model import calibration_tasks as tasks
 from hmpipe.model.circuit import Architecture
 from hmpipe.model.constants import CONSTANTS, REFERENCE_UNITS
 from hmpipe.model.network import Structure
@@ -16,202 +19,175 @@ from hmpipe.model.wired import Rates, WiredNetwork
 
 FIRST_SEED = 2**40  # beyond those that a config can ask for
 FIXED = CONSTANTS.calibration
-SENSORY, HIDDEN = slice(0, 2), slice(2, 4)
-OTHER_LAYER = np.kron([[0, 1], [1, 0]], np.ones((2, 2)))
+# Steps of the Gauss-Newton method, in units of the neuron's guesses.
+PROBE = 0.15  # Slopes are measured over this step, and hold within it.
+LARGEST_STEP, LAST_STEP, MOST_STEPS = 0.6, 0.01, 30
+LEAST_WEIGHT = 1e-3
+Task = Callable[[WiredNetwork, np.random.Generator], Rates]
 
 
 class CalibrationError(RuntimeError):
     pass
 
 
-def _with(values: Calibration, **changes: float) -> Calibration:
-    return values.model_copy(update=changes)
+@dataclass(frozen=True)
+class Fit:
+    """One pool's rate should be a sum of its inputs' rates, each with a gain of 1 or −1."""
+
+    rate: str
+    inputs: tuple[tuple[str, int, str], ...]  # a rate, its gain, and the weight that sets that gain
+    drive: str | None  # sets the offset
+    rests_at_theta: bool = False  # or else at 0
+
+    @property
+    def names(self) -> list[str]:
+        weights = [weight for _, _, weight in self.inputs]
+        return [*weights, self.drive] if self.drive else weights
+
+    def wanted(self, rates: Rates, rest_hz: float) -> np.ndarray:
+        total = np.sum([gain * rates[name] for name, gain, _ in self.inputs], axis=0)
+        return (total + rest_hz if self.rests_at_theta else total).clip(0)
+
+    def error(self, rates: Rates, rest_hz: float) -> np.ndarray:
+        return rates[self.rate] - self.wanted(rates, rest_hz)
 
 
-def _ensemble(
-    microcircuit: Microcircuit,
-    values: Calibration,
-    trial: Callable[[WiredNetwork, np.random.Generator], Rates],
-) -> Rates:
-    anatomy = microcircuit.anatomy
-    architecture = Architecture.of(anatomy, REFERENCE_UNITS)
-    structure = Structure(microcircuit, architecture, FIXED.sample_ms, microcircuit.mechanisms)
-    results = []
-    for seed in range(FIRST_SEED, FIRST_SEED + FIXED.wirings(anatomy.pool_size)):
-        rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
-        network = WiredNetwork(structure, values, anatomy.reference_tau2_ms, seed, rng)
-        results.append(trial(network, rng))
-        network.check_finite()
-    return {name: np.concatenate([r[name].ravel() for r in results]) for name in results[0]}
+# In the order in which activity flows.
+FITS = (
+    Fit("E_clamped", (("T_clamped", 1, "target_to_value"),), "value_drive_mv"),
+    Fit(
+        "M",
+        (("T", 1, "target_to_mismatch"), ("prediction", -1, "inhibition_to_mismatch")),
+        "mismatch_drive_mv",
+        rests_at_theta=True,
+    ),
+    Fit(
+        "O",
+        (("T", 1, "target_to_output"), ("M", -1, "mismatch_to_output")),
+        "output_drive_mv",
+        rests_at_theta=True,
+    ),
+    Fit("E", (("O", 1, "output_to_value"),), None),
+)
 
 
-def _fixed_weights(network: WiredNetwork, rng: np.random.Generator) -> Rates:
-    """Awake, with the hidden units predicting the mean of the sensory ones.
-
-    In half the samples their T is near the prediction, as in learning, and in half it is idle.
-    """
-    count = 48
-    level = rng.uniform(*FIXED.working_range_hz, (count, 1))
-    sensory = (level + rng.normal(0, FIXED.sensory_sd_hz, (count, 2))).clip(0)
-    near = (level + rng.normal(0, FIXED.mismatch_sd_hz, (count, 2))).clip(0)
-    hidden = np.where(np.arange(count)[:, None] % 2, near, network.anatomy.idle_hz)
-    network.set_weights(OTHER_LAYER / 2, 0.0)
-    # Each rate is held for two samples, and measured in the second.
-    held = network.present(np.hstack([sensory, hidden]).repeat(2, axis=0), clamped=[1, 1, 0, 0])
-    return {
-        "T_clamped": sensory,
-        "E_clamped": held["E"][1::2, SENSORY],
-        "prediction": held["I"][1::2, SENSORY].mean(1, keepdims=True).repeat(2, axis=1),
-        "T": hidden,
-        **{pool: held[pool][1::2, HIDDEN] for pool in "MOE"},
-    }
-
-
-def _after_learning(network: WiredNetwork, rng: np.random.Generator) -> Rates:
-    """Let every unit learn a constant target, then free one layer at a time."""
-    trials = []
-    for _ in range(8):
-        targets = rng.uniform(*FIXED.settling_targets_hz, 4)
-        weights = OTHER_LAYER * rng.uniform(*FIXED.settling_weights, (4, 1))
-        network.set_weights(weights, targets - weights @ targets)
-        clamped = np.repeat([[1, 1, 1, 1], [0, 0, 1, 1], [1, 1, 0, 0]], [60, 15, 15], axis=0)
-        eta = FIXED.settling_eta * clamped.all(1, keepdims=True) * np.geomspace(1, 0.1, 90)[:, None]
-        rates = network.present(
-            np.where(clamped, targets, network.anatomy.idle_hz), clamped=clamped, eta=eta
+class _Calibrator:
+    def __init__(self, microcircuit: Microcircuit) -> None:
+        self.anatomy, neuron = microcircuit.anatomy, microcircuit.neuron
+        architecture = Architecture.of(self.anatomy, REFERENCE_UNITS)
+        self.structure = Structure(
+            microcircuit, architecture, FIXED.sample_ms, microcircuit.mechanisms
         )
-        free = np.hstack([rates["E"][61:75, SENSORY].mean(0), rates["E"][76:, HIDDEN].mean(0)])
-        trials.append([targets, rates["M"][30:60].mean(0), rates["E"][1:60].mean(0), free])
-    return dict(zip(["T", "M", "E_clamped", "E"], np.array(trials).swapaxes(0, 1), strict=True))
-
-
-def _fit(
-    microcircuit: Microcircuit,
-    values: Calibration,
-    names: tuple[str, ...],
-    compare: Callable[[Rates], tuple[np.ndarray, np.ndarray]],
-) -> Calibration:
-    """Gauss-Newton on a few values, so that a pool's measured rates become the wanted ones."""
-    guess = microcircuit.neuron
-    scale = np.array([guess.drive_guess_mv if "drive" in n else guess.weight_guess for n in names])
-
-    def moved(step: np.ndarray) -> Calibration:
-        changes = {n: dict(values)[n] + float(s) for n, s in zip(names, step * scale, strict=True)}
-        return _with(values, **{n: x if "drive" in n else max(x, 1e-3) for n, x in changes.items()})
-
-    def error(trial: Calibration) -> np.ndarray:
-        return np.subtract(*compare(_ensemble(microcircuit, trial, _fixed_weights)))
-
-    size = np.inf
-    for _ in range(12):
-        if size > 0.15:  # Nearer than that, the last slopes still hold.
-            probes = [error(moved(0.15 * e)) - error(moved(-0.15 * e)) for e in np.eye(len(names))]
-            slopes = np.array(probes).T / 0.3
-        measured, wanted = compare(_ensemble(microcircuit, values, _fixed_weights))
-        step = np.linalg.lstsq(slopes, wanted - measured)[0]
-        size = np.abs(step).max()
-        values = moved(step * min(1, 0.6 / max(size, 1e-9)))
-        if size < 0.01:
-            break
-    gain = np.polyfit(wanted, measured, 1)[0]
-    if abs(gain - 1) > FIXED.gain_tolerance:
-        raise CalibrationError(
-            f"Calibrating {', '.join(names)} reached a gain of {gain:.2f}, not 1. Check the"
-            " neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
+        self.seeds = range(FIRST_SEED, FIRST_SEED + FIXED.wirings(self.anatomy.pool_size))
+        self.few_seeds = self.seeds[: max(1, round(FIXED.rough_share * len(self.seeds)))]
+        weights = {weight: neuron.weight_guess for fit in FITS for _, _, weight in fit.inputs}
+        self.drives = {fit.drive: neuron.drive_guess_mv for fit in FITS if fit.drive}
+        self.scale = weights | self.drives
+        self.values = Calibration(
+            **weights,
+            value_drive_mv=neuron.drive_guess_mv,
+            mismatch_drive_mv=FIXED.first_drives[0] * neuron.drive_guess_mv,
+            output_drive_mv=FIXED.first_drives[1] * neuron.drive_guess_mv,
         )
-    if "value_drive_mv" in names:
-        values = _with(values, value_drive_mv_per_hz=float(scale[-1] / slopes[:, -1].mean()))
-    return values
+        self.slopes: dict[Fit, np.ndarray] = {}  # of the error [case, value], in Hz for each scale
 
+    @property
+    def rest_hz(self) -> float:
+        return self.anatomy.theta_hz + self.values.mismatch_excess_hz
 
-def _fit_unit(microcircuit: Microcircuit, values: Calibration) -> Calibration:
-    rest = microcircuit.anatomy.theta_hz + values.mismatch_excess_hz
-    values = _fit(
-        microcircuit,
-        values,
-        ("target_to_mismatch", "inhibition_to_mismatch", "mismatch_drive_mv"),
-        lambda r: (r["M"], rest + r["T"] - r["prediction"]),
-    )
-    return _fit(
-        microcircuit,
-        values,
-        ("target_to_output", "mismatch_to_output", "output_drive_mv"),
-        lambda r: (r["O"], (rest + r["T"] - r["M"]).clip(0)),
-    )
+    def update(self, **changes: float) -> None:
+        self.values = self.values.model_copy(update={k: float(x) for k, x in changes.items()})
+
+    def measure(self, task: Task, seeds: range, values: Calibration | None = None) -> Rates:
+        results, tau2_ms = [], self.anatomy.reference_tau2_ms
+        for seed in seeds:
+            rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
+            network = WiredNetwork(self.structure, values or self.values, tau2_ms, seed, rng)
+            results.append(task(network, rng))
+            network.check_finite()
+        return {name: np.concatenate([r[name].ravel() for r in results]) for name in results[0]}
+
+    def _moved(self, steps: Mapping[str, float]) -> Calibration:
+        values = dict(self.values)
+        for name, step in steps.items():
+            lowest = -np.inf if name in self.drives else LEAST_WEIGHT
+            values[name] = max(values[name] + float(step) * self.scale[name], lowest)
+        return Calibration(**values)
+
+    def _measure_slopes(self, seeds: range) -> None:
+        """Each probe moves one value of every pool, up and down."""
+        columns: dict[Fit, list[np.ndarray]] = {fit: [] for fit in FITS}
+        for k in range(max(len(fit.names) for fit in FITS)):
+            probed = {fit: fit.names[k] for fit in FITS if k < len(fit.names)}
+            moves = (self._moved(dict.fromkeys(probed.values(), step)) for step in (PROBE, -PROBE))
+            up, down = (self.measure(tasks.fixed_weights, seeds, move) for move in moves)
+            for fit in probed:
+                columns[fit].append(fit.error(up, self.rest_hz) - fit.error(down, self.rest_hz))
+        self.slopes = {fit: np.column_stack(columns[fit]) / (2 * PROBE) for fit in FITS}
+
+    def fit_gains(self, seeds: range) -> None:
+        """Gauss-Newton, until the pools of these wirings have the wanted rates."""
+        size = np.inf
+        for _ in range(MOST_STEPS):
+            if size > PROBE:
+                self._measure_slopes(seeds)
+            rates, size = self.measure(tasks.fixed_weights, seeds), 0.0
+            for fit in FITS:
+                step = np.linalg.lstsq(self.slopes[fit], -fit.error(rates, self.rest_hz))[0]
+                size = max(size, np.abs(step).max())
+                step *= LARGEST_STEP / max(size, LARGEST_STEP)
+                self.values = self._moved(dict(zip(fit.names, step, strict=True)))
+                if size > PROBE:  # The pools further on wait until their input is about right.
+                    break
+            if size < LAST_STEP:
+                break
+        for fit in FITS:
+            gain = np.polyfit(fit.wanted(rates, self.rest_hz), rates[fit.rate], 1)[0]
+            if abs(gain - 1) > FIXED.gain_tolerance:
+                raise CalibrationError(
+                    f"Calibrating {', '.join(fit.names)} reached a gain of {gain:.2f}, not 1. Check"
+                    " the neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
+                )
+
+    def mv_per_hz(self, drive: str) -> float:
+        fit = next(fit for fit in FITS if fit.drive == drive)
+        return self.scale[drive] / self.slopes[fit][:, -1].mean()
+
+    def raise_rest(self, excess_hz: float) -> None:
+        """With the drives that should go with it, so that the next fit starts near its end."""
+        drives = [fit.drive for fit in FITS if fit.drive and fit.rests_at_theta]
+        raised = {name: dict(self.values)[name] + excess_hz * self.mv_per_hz(name) for name in drives}
+        self.update(mismatch_excess_hz=excess_hz, **raised)
+
+    def fit_cancellation(self, share: float) -> None:
+        """Each kind of synapse is biased in proportion to its weight. Fit the two proportions."""
+        drift = self.measure(tasks.drift, self.seeds)
+        weights = self.values.inhibition_to_mismatch * np.column_stack([-drift["I"], drift["B"]])
+        from_i, from_b = share * np.linalg.lstsq(weights, drift["beyond_hz"])[0]
+        self.update(cancel_from_inhibition_hz=from_i, cancel_from_bias_hz=from_b)
+
+    def fit_output_offset(self) -> None:
+        """The drive of O at which a freed unit gives back the rate that it learned.
+
+        Each wiring starts from the mean of what those before it asked for, and so from near the end.
+        """
+        for done in range(len(self.seeds)):
+            rates = self.measure(tasks.recall, self.seeds[done : done + 1])
+            lacking_mv = (rates["clamped"] - rates["free"]).mean() * self.mv_per_hz(
+                "output_drive_mv"
+            )
+            self.update(output_drive_mv=self.values.output_drive_mv + lacking_mv / (done + 1))
 
 
 def calibrate(microcircuit: Microcircuit) -> Calibration:
-    weight, drive = microcircuit.neuron.weight_guess, microcircuit.neuron.drive_guess_mv
-    values = Calibration(
-        **{name: weight for name in Calibration.model_fields if "_to_" in name},
-        value_drive_mv=drive,
-        mismatch_drive_mv=2.4 * drive,
-        output_drive_mv=2.1 * drive,
-    )
-    values = _fit(
-        microcircuit,
-        values,
-        ("target_to_value", "value_drive_mv"),
-        lambda r: (r["E_clamped"], r["T_clamped"]),
-    )
-    values = _fit_unit(microcircuit, values)
+    unit = _Calibrator(microcircuit)
+    unit.fit_gains(unit.few_seeds)
     if microcircuit.bias_cancellation:
-        values = _cancel_bias(microcircuit, values, microcircuit.bias_cancellation.cancellation)
+        unit.fit_cancellation(microcircuit.bias_cancellation.cancellation)
     # A spiking rule leaves M somewhat above θ. That is the unit's true working point.
-    settled = _ensemble(microcircuit, values, _after_learning)["M"].mean()
-    values = _fit_unit(
-        microcircuit,
-        _with(values, mismatch_excess_hz=float(settled - microcircuit.anatomy.theta_hz)),
-    )
-    values = _fit(microcircuit, values, ("output_to_value",), lambda r: (r["E"], r["O"]))
-    # O's offset comes last, and is set so that a freed unit gives back the rate that it learned.
-    for _ in range(3):
-        learned = _ensemble(microcircuit, values, _after_learning)
-        shortfall_hz = float((learned["E_clamped"] - learned["E"]).mean())
-        values = _with(
-            values,
-            output_drive_mv=values.output_drive_mv + shortfall_hz * values.value_drive_mv_per_hz,
-        )
-    return values
-
-
-def _drift(network: WiredNetwork, rng: np.random.Generator) -> Rates:
-    """Awake, with nearly right weights: what the rule does beyond the delta rule, in Hz.
-
-    That is taken relative to the synapses from B, which see the same mean error as those from I.
-    """
-    trials, samples, eta, anatomy = [], 300, FIXED.drift_eta, network.anatomy
-    for _ in range(4):
-        mean_hz, gain = rng.uniform(*FIXED.drift_means_hz, 4), rng.uniform(*FIXED.drift_weights)
-        first = gain * (OTHER_LAYER * np.tile(np.eye(2), (2, 2)))
-        first_bias = mean_hz - first @ mean_hz
-        network.set_weights(first, first_bias)
-        data = rng.normal(mean_hz, FIXED.drift_sd_hz, (samples, 4)).clip(0)
-        clamped = np.array([1, 1, 0, 0])
-        rates = network.present(
-            np.where(clamped, data, anatomy.idle_hz), clamped=clamped, eta=eta * clamped
-        )
-        weights, bias_hz = network.weights()
-        mismatch, hidden = rates["M"][:, SENSORY], rates["I"][:, HIDDEN]
-        per_hz = (
-            eta
-            * samples
-            * FIXED.sample_ms
-            / 1000
-            * mismatch.mean(0)
-            / network.calibration.inhibition_to_mismatch
-        )
-        from_i = (weights - first)[SENSORY, HIDDEN] / hidden.mean(0) / per_hz[:, None]
-        from_b = (bias_hz - first_bias)[SENSORY] / anatomy.bias_pool_hz**2 / per_hz
-        due = np.cov(mismatch.T, hidden.T)[SENSORY, HIDDEN] / hidden.mean(0)
-        gain_b = (first_bias[SENSORY] + anatomy.bias_headroom_hz) / anatomy.bias_pool_hz
-        gain_i = first[SENSORY, HIDDEN] + anatomy.fixed_excitation
-        trials.append([from_i - from_b[:, None] - due, gain_i, np.tile(gain_b[:, None], 2)])
-    return dict(zip(["beyond_hz", "I", "B"], np.array(trials).swapaxes(0, 1), strict=True))
-
-
-def _cancel_bias(microcircuit: Microcircuit, values: Calibration, share: float) -> Calibration:
-    """Each kind of synapse is biased in proportion to its weight. Fit the two proportions."""
-    drift = _ensemble(microcircuit, values, _drift)
-    weights = values.inhibition_to_mismatch * np.column_stack([-drift["I"], drift["B"]])
-    from_i, from_b = share * np.linalg.lstsq(weights, drift["beyond_hz"])[0]
-    return _with(values, cancel_from_inhibition_hz=float(from_i), cancel_from_bias_hz=float(from_b))
+    settled_hz = unit.measure(tasks.settled_mismatch, unit.seeds)["M"].mean()
+    unit.raise_rest(settled_hz - unit.anatomy.theta_hz)
+    unit.fit_gains(unit.seeds)
+    unit.update(value_drive_mv_per_hz=unit.mv_per_hz("value_drive_mv"))
+    unit.fit_output_offset()
+    return unit.values
