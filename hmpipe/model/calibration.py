@@ -1,7 +1,7 @@
 """Find the weights and drives at which the assembled unit has the gains that the model states.
 
 All fits are to an ensemble of wirings of their own, so the luck of a network's wiring remains.
-A pool is judged against the measured rates of its inputs, so one simulation serves every pool's fit.
+A pool is judged against the measured rates of its inputs, so the pools can be fitted side by side.
 """
 
 from collections.abc import Callable, Mapping
@@ -98,14 +98,27 @@ class _Calibrator:
     def update(self, **changes: float) -> None:
         self.values = self.values.model_copy(update={k: float(x) for k, x in changes.items()})
 
-    def measure(self, task: Task, seeds: range, values: Calibration | None = None) -> Rates:
-        results, tau2_ms = [], self.anatomy.reference_tau2_ms
+    def measure_each(self, task: Task, seeds: range, candidates: list[Calibration]) -> list[Rates]:
+        """Wiring by wiring, since a change of wiring costs an engine more than one of values."""
+        results: list[list[Rates]] = [[] for _ in candidates]
         for seed in seeds:
-            rng = np.random.default_rng(seed)  # The same noise each time keeps differences smooth.
-            network = WiredNetwork(self.structure, values or self.values, tau2_ms, seed, rng)
-            results.append(task(network, rng))
+            rng = np.random.default_rng(seed)
+            network = WiredNetwork(
+                self.structure, self.values, self.anatomy.reference_tau2_ms, seed, rng
+            )
+            start, noise = network.simulation.checkpoint(), rng.bit_generator.state
+            for found, values in zip(results, candidates, strict=True):
+                network.simulation.restore(start)
+                rng.bit_generator.state = (
+                    noise  # The same noise each time keeps differences smooth.
+                )
+                network.calibrate(values)
+                found.append(task(network, rng))
             network.check_finite()
-        return {name: np.concatenate([r[name].ravel() for r in results]) for name in results[0]}
+        return [{k: np.ravel([rates[k] for rates in found]) for k in found[0]} for found in results]
+
+    def measure(self, task: Task, seeds: range) -> Rates:
+        return self.measure_each(task, seeds, [self.values])[0]
 
     def _moved(self, steps: Mapping[str, float]) -> Calibration:
         values = dict(self.values)
@@ -114,36 +127,34 @@ class _Calibrator:
             values[name] = max(values[name] + float(step) * self.scale[name], lowest)
         return Calibration(**values)
 
-    def _measure_slopes(self, seeds: range) -> None:
-        """Each probe moves one value of every pool, up and down."""
-        columns: dict[Fit, list[np.ndarray]] = {fit: [] for fit in FITS}
-        for k in range(max(len(fit.names) for fit in FITS)):
-            probed = {fit: fit.names[k] for fit in FITS if k < len(fit.names)}
-            moves = (self._moved(dict.fromkeys(probed.values(), step)) for step in (PROBE, -PROBE))
-            up, down = (self.measure(tasks.fixed_weights, seeds, move) for move in moves)
-            for fit in probed:
-                columns[fit].append(fit.error(up, self.rest_hz) - fit.error(down, self.rest_hz))
-        self.slopes = {fit: np.column_stack(columns[fit]) / (2 * PROBE) for fit in FITS}
+    def _measure_slopes(self, fit: Fit, seeds: range) -> None:
+        probes = [self._moved({name: step}) for step in (PROBE, -PROBE) for name in fit.names]
+        results = self.measure_each(tasks.fixed_weights, seeds, probes)
+        up, down = np.split(np.array([fit.error(rates, self.rest_hz) for rates in results]), 2)
+        self.slopes[fit] = (up - down).T / (2 * PROBE)
 
     def fit_gains(self, seeds: range) -> None:
         """Gauss-Newton, until the pools of these wirings have the wanted rates."""
-        size = np.inf
+        self.slopes.clear()
         for _ in range(MOST_STEPS):
-            if size > PROBE:
-                self._measure_slopes(seeds)
-            rates, size = self.measure(tasks.fixed_weights, seeds), 0.0
+            rates, steps = self.measure(tasks.fixed_weights, seeds), dict[str, float]()
             for fit in FITS:
+                if fit not in self.slopes:
+                    self._measure_slopes(fit, seeds)
                 step = np.linalg.lstsq(self.slopes[fit], -fit.error(rates, self.rest_hz))[0]
-                size = max(size, np.abs(step).max())
-                step *= LARGEST_STEP / max(size, LARGEST_STEP)
-                self.values = self._moved(dict(zip(fit.names, step, strict=True)))
+                size = np.abs(step).max()
+                steps.update(
+                    zip(fit.names, step * LARGEST_STEP / max(size, LARGEST_STEP), strict=True)
+                )
                 if size > PROBE:  # The pools further on wait until their input is about right.
+                    del self.slopes[fit]
                     break
-            if size < LAST_STEP:
+            self.values = self._moved(steps)
+            if max(map(abs, steps.values())) < LAST_STEP:
                 break
         for fit in FITS:
             gain = np.polyfit(fit.wanted(rates, self.rest_hz), rates[fit.rate], 1)[0]
-            if abs(gain - 1) > FIXED.gain_tolerance:
+            if fit not in self.slopes or abs(gain - 1) > FIXED.gain_tolerance:
                 raise CalibrationError(
                     f"Calibrating {', '.join(fit.names)} reached a gain of {gain:.2f}, not 1. Check"
                     " the neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
@@ -156,7 +167,9 @@ class _Calibrator:
     def raise_rest(self, excess_hz: float) -> None:
         """With the drives that should go with it, so that the next fit starts near its end."""
         drives = [fit.drive for fit in FITS if fit.drive and fit.rests_at_theta]
-        raised = {name: dict(self.values)[name] + excess_hz * self.mv_per_hz(name) for name in drives}
+        raised = {
+            name: dict(self.values)[name] + excess_hz * self.mv_per_hz(name) for name in drives
+        }
         self.update(mismatch_excess_hz=excess_hz, **raised)
 
     def fit_cancellation(self, share: float) -> None:

@@ -23,7 +23,8 @@ def fixed_weights(network: WiredNetwork, rng: np.random.Generator) -> Rates:
     In half the samples their T is near the prediction, as in learning, and in half it is idle.
     """
     count = FIXED.rates_per_wiring
-    level = rng.uniform(*FIXED.working_range_hz, (count, 1))
+    edges = np.linspace(*FIXED.working_range_hz, count + 1)
+    level = rng.uniform(edges[:-1], edges[1:])[:, None]  # one from each part of the range
     sensory = (level + rng.normal(0, FIXED.sensory_sd_hz, (count, LAYER))).clip(0)
     near = (level + rng.normal(0, FIXED.mismatch_sd_hz, (count, LAYER))).clip(0)
     hidden = np.where(np.arange(count)[:, None] % 2, near, network.anatomy.idle_hz)

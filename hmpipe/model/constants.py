@@ -12,14 +12,12 @@ class CalibrationConstants(Frozen):
     neurons_per_fit: int = parameter(
         160, "assumed", "Neurons of each pool over all wirings, of which there are at least two"
     )
-    rough_share: float = parameter(
-        0.2, "assumed", "Share of those wirings for a first, rough fit"
-    )
+    rough_share: float = parameter(0.2, "assumed", "Share of those wirings for a first, rough fit")
     first_drives: Range = parameter(
         (2.4, 2.1), "assumed", "Drives of M and O at the start, in units of `drive_guess_mv`"
     )
     sample_ms: float = parameter(500, "assumed", "Length of a sample")
-    rates_per_wiring: int = parameter(48, "assumed", "Rates at which gains are measured")
+    rates_per_wiring: int = parameter(16, "assumed", "Rates at which gains are measured")
     working_range_hz: Range = parameter((8, 55), "assumed", "Rates over which gains are fitted")
     sensory_sd_hz: float = parameter(3, "assumed", "Scatter of the sensory rates in that fit")
     mismatch_sd_hz: float = parameter(5, "assumed", "Scatter of T about the prediction in that fit")
@@ -29,7 +27,7 @@ class CalibrationConstants(Frozen):
     )
     settling_weights: Range = parameter((0, 0.5), "assumed", "Initial net weights in that task")
     settling_eta: Range = parameter((1e-5, 2.173e-6), "assumed", "Initial and final η in it, in s²")
-    settling_trials: int = parameter(8, "assumed", "Sets of targets that each wiring learns")
+    settling_trials: int = parameter(4, "assumed", "Sets of targets that each wiring learns")
     settling_samples: int = parameter(60, "assumed", "Samples in which it learns one")
     freed_samples: int = parameter(15, "assumed", "Samples for which each layer is then free")
     drift_means_hz: Range = parameter(

@@ -30,7 +30,7 @@ class WiredNetwork:
         noise: np.random.Generator,
         observer: Observer | None = None,
     ) -> None:
-        self.structure, self.calibration = structure, calibration
+        self.structure = structure
         self._noise, self._observer, microcircuit = noise, observer, structure.microcircuit
         self.architecture, self.anatomy = structure.architecture, microcircuit.anatomy
         self.simulation = Simulation(engine_for(microcircuit.engine, build, structure))
@@ -45,10 +45,11 @@ class WiredNetwork:
         # The fixed excitation is stated for two inputs. More inputs share the same total.
         inputs = np.maximum(np.bincount(self._targets), CONSTANTS.reference_inputs)
         self._excitation = self.anatomy.fixed_excitation * CONSTANTS.reference_inputs / inputs
-        self._set_fixed_values()
+        self.calibrate(calibration)
 
-    def _set_fixed_values(self) -> None:
-        fitted, size = self.calibration, self.architecture.pool_size
+    def calibrate(self, fitted: Calibration) -> None:
+        """Set the fixed weights and the drives."""
+        self.calibration, size = fitted, self.architecture.pool_size
         values: dict[str, ArrayLike] = {
             "B.rate": self.anatomy.bias_pool_hz,
             "M.w_target": fitted.target_to_mismatch,
