@@ -77,10 +77,14 @@ class Engine(ABC):
             loop_seconds = self._run(values, steps.start * self.dt_s, len(steps) * self.dt_s, seed)
             for name, variable in self._variables.items():
                 if not variable.constant:
-                    values[name][...] = variable.get_value()
+                    values[name][...] = self._read(name)
             return {
                 name: np.array(v.get_value()) for name, v in self._recordings.items()
             }, loop_seconds
+
+    def _read(self, name: str) -> np.ndarray:
+        """A variable as the last run left it."""
+        return self._variables[name].get_value()
 
     @abstractmethod
     def _prepare(self) -> None:

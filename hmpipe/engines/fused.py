@@ -15,12 +15,15 @@ class Fused(Engine):
     def _prepare(self) -> None:
         self.program = self.device.prepare(self.blueprint.network, {})
         self._monitors = self.blueprint.monitors()
+        self._arrays = {name: variable.get_value() for name, variable in self._variables.items()}
+        self._arrays |= {name: table.values for name, table in self.blueprint.tables.items()}
+
+    def _read(self, name: str) -> np.ndarray:
+        return self._arrays[name]
 
     def _run(self, values: Values, start_s: float, duration_s: float, seed: int) -> float:
-        for name, variable in self._variables.items():
-            variable.get_value()[...] = values[name]
-        for name, table in self.blueprint.tables.items():
-            table.values[...] = values[name]
+        for name, array in self._arrays.items():
+            array[...] = values[name]
         for monitor in self._monitors:
             monitor.resize(0)
             monitor.variables["N"].set_value(0)

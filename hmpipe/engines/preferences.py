@@ -1,6 +1,7 @@
 """Keep a user's Brian2 preferences, from a file or from their session, out of every run."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Iterator
 
@@ -9,9 +10,8 @@ import brian2 as b2
 _ONE_AT_A_TIME = threading.RLock()  # Preferences and the active device are global to a process.
 
 
-@contextlib.contextmanager
-def own_preferences(dtype: type) -> Iterator[None]:
-    """Brian2's defaults for all but logging, and afterwards the user's preferences again."""
+@functools.cache
+def _ours(dtype: type) -> dict[str, object]:
     ours = {
         f"{category}.{name}": preference.default
         for category, (preferences, _) in b2.prefs.pref_register.items()
@@ -23,9 +23,15 @@ def own_preferences(dtype: type) -> Iterator[None]:
     schedule = ["start", "groups", "thresholds", "synapses", "resets", "end"]
     ours["core.network.default_schedule"] = schedule
     ours["devices.cpp_standalone.extra_make_args_unix"] = ["-j1"]  # A worker has one core.
+    return ours
+
+
+@contextlib.contextmanager
+def own_preferences(dtype: type) -> Iterator[None]:
+    """Brian2's defaults for all but logging, and afterwards the user's preferences again."""
     with _ONE_AT_A_TIME:
         theirs = dict(b2.prefs.prefs)
-        b2.prefs.prefs.update(ours)
+        b2.prefs.prefs.update(_ours(dtype))
         try:
             yield
         finally:

@@ -40,9 +40,12 @@ class Fit:
     rests_at_theta: bool = False  # or else at 0
 
     @property
+    def weights(self) -> list[str]:
+        return [weight for _, _, weight in self.inputs]
+
+    @property
     def names(self) -> list[str]:
-        weights = [weight for _, _, weight in self.inputs]
-        return [*weights, self.drive] if self.drive else weights
+        return [*self.weights, self.drive] if self.drive else self.weights
 
     def wanted(self, rates: Rates, rest_hz: float) -> np.ndarray:
         total = np.sum([gain * rates[name] for name, gain, _ in self.inputs], axis=0)
@@ -80,7 +83,7 @@ class _Calibrator:
         )
         self.seeds = range(FIRST_SEED, FIRST_SEED + FIXED.wirings(self.anatomy.pool_size))
         self.few_seeds = self.seeds[: max(1, round(FIXED.rough_share * len(self.seeds)))]
-        weights = {weight: neuron.weight_guess for fit in FITS for _, _, weight in fit.inputs}
+        weights = {weight: neuron.weight_guess for fit in FITS for weight in fit.weights}
         self.drives = {fit.drive: neuron.drive_guess_mv for fit in FITS if fit.drive}
         self.scale = weights | self.drives
         self.values = Calibration(
@@ -89,7 +92,7 @@ class _Calibrator:
             mismatch_drive_mv=FIXED.first_drives[0] * neuron.drive_guess_mv,
             output_drive_mv=FIXED.first_drives[1] * neuron.drive_guess_mv,
         )
-        self.slopes: dict[Fit, np.ndarray] = {}  # of the error [case, value], in Hz for each scale
+        self.mv_per_hz: dict[str, float] = {}  # of each drive
 
     @property
     def rest_hz(self) -> float:
@@ -127,48 +130,53 @@ class _Calibrator:
             values[name] = max(values[name] + float(step) * self.scale[name], lowest)
         return Calibration(**values)
 
-    def _measure_slopes(self, fit: Fit, seeds: range) -> None:
-        probes = [self._moved({name: step}) for step in (PROBE, -PROBE) for name in fit.names]
+    def _probe(self, fit: Fit, names: list[str], seeds: range) -> np.ndarray:
+        """Slopes [value, case] of a pool's error, in Hz for each scale of a value."""
+        probes = [self._moved({name: step}) for step in (PROBE, -PROBE) for name in names]
         results = self.measure_each(tasks.fixed_weights, seeds, probes)
         up, down = np.split(np.array([fit.error(rates, self.rest_hz) for rates in results]), 2)
-        self.slopes[fit] = (up - down).T / (2 * PROBE)
+        return (up - down) / (2 * PROBE)
+
+    def _slopes(self, fit: Fit, seeds: range) -> np.ndarray:
+        """A weight's effect depends on the luck of the wiring. A drive's hardly does."""
+        slopes = self._probe(fit, fit.weights, seeds)
+        if fit.drive:
+            slope = self._probe(fit, [fit.drive], self.few_seeds).mean()
+            self.mv_per_hz[fit.drive] = self.scale[fit.drive] / slope if slope else np.nan
+            slopes = np.vstack([slopes, np.full(slopes.shape[1], slope)])
+        return slopes.T
 
     def fit_gains(self, seeds: range) -> None:
         """Gauss-Newton, until the pools of these wirings have the wanted rates."""
-        self.slopes.clear()
+        slopes: dict[Fit, np.ndarray] = {}
         for _ in range(MOST_STEPS):
             rates, steps = self.measure(tasks.fixed_weights, seeds), dict[str, float]()
             for fit in FITS:
-                if fit not in self.slopes:
-                    self._measure_slopes(fit, seeds)
-                step = np.linalg.lstsq(self.slopes[fit], -fit.error(rates, self.rest_hz))[0]
+                if fit not in slopes:
+                    slopes[fit] = self._slopes(fit, seeds)
+                step = np.linalg.lstsq(slopes[fit], -fit.error(rates, self.rest_hz))[0]
                 size = np.abs(step).max()
-                steps.update(
-                    zip(fit.names, step * LARGEST_STEP / max(size, LARGEST_STEP), strict=True)
-                )
+                step *= LARGEST_STEP / max(size, LARGEST_STEP)
+                steps.update(zip(fit.names, step, strict=True))
                 if size > PROBE:  # The pools further on wait until their input is about right.
-                    del self.slopes[fit]
+                    del slopes[fit]
                     break
             self.values = self._moved(steps)
             if max(map(abs, steps.values())) < LAST_STEP:
                 break
         for fit in FITS:
             gain = np.polyfit(fit.wanted(rates, self.rest_hz), rates[fit.rate], 1)[0]
-            if fit not in self.slopes or abs(gain - 1) > FIXED.gain_tolerance:
+            if abs(gain - 1) > FIXED.gain_tolerance:
                 raise CalibrationError(
                     f"Calibrating {', '.join(fit.names)} reached a gain of {gain:.2f}, not 1. Check"
                     " the neuron's weight_guess and drive_guess_mv, or use larger or denser pools."
                 )
 
-    def mv_per_hz(self, drive: str) -> float:
-        fit = next(fit for fit in FITS if fit.drive == drive)
-        return self.scale[drive] / self.slopes[fit][:, -1].mean()
-
     def raise_rest(self, excess_hz: float) -> None:
         """With the drives that should go with it, so that the next fit starts near its end."""
         drives = [fit.drive for fit in FITS if fit.drive and fit.rests_at_theta]
         raised = {
-            name: dict(self.values)[name] + excess_hz * self.mv_per_hz(name) for name in drives
+            name: dict(self.values)[name] + excess_hz * self.mv_per_hz[name] for name in drives
         }
         self.update(mismatch_excess_hz=excess_hz, **raised)
 
@@ -186,9 +194,9 @@ class _Calibrator:
         """
         for done in range(len(self.seeds)):
             rates = self.measure(tasks.recall, self.seeds[done : done + 1])
-            lacking_mv = (rates["clamped"] - rates["free"]).mean() * self.mv_per_hz(
+            lacking_mv = (rates["clamped"] - rates["free"]).mean() * self.mv_per_hz[
                 "output_drive_mv"
-            )
+            ]
             self.update(output_drive_mv=self.values.output_drive_mv + lacking_mv / (done + 1))
 
 
@@ -201,6 +209,6 @@ def calibrate(microcircuit: Microcircuit) -> Calibration:
     settled_hz = unit.measure(tasks.settled_mismatch, unit.seeds)["M"].mean()
     unit.raise_rest(settled_hz - unit.anatomy.theta_hz)
     unit.fit_gains(unit.seeds)
-    unit.update(value_drive_mv_per_hz=unit.mv_per_hz("value_drive_mv"))
+    unit.update(value_drive_mv_per_hz=unit.mv_per_hz["value_drive_mv"])
     unit.fit_output_offset()
     return unit.values

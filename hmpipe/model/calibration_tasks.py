@@ -55,14 +55,14 @@ def _learn_targets(network: WiredNetwork, rng: np.random.Generator, freed: int) 
 
 def settled_mismatch(network: WiredNetwork, rng: np.random.Generator) -> Rates:
     """M in the second half of learning."""
-    trials = [_learn_targets(network, rng, freed=0) for _ in range(FIXED.settling_trials)]
+    trials = [_learn_targets(network, rng, freed=0) for _ in range(FIXED.excess_trials)]
     return {"M": np.array([rates["M"][FIXED.settling_samples // 2 :].mean(0) for rates in trials])}
 
 
 def recall(network: WiredNetwork, rng: np.random.Generator) -> Rates:
     """E while it learns, and while it is free afterwards. The sample after a switch is left out."""
     trials, learning, freed = [], FIXED.settling_samples, FIXED.freed_samples
-    for _ in range(FIXED.settling_trials):
+    for _ in range(FIXED.offset_trials):
         rates = _learn_targets(network, rng, freed)["E"]
         learned, asleep, awake = (part[1:].mean(0) for part in np.split(rates, [learning, -freed]))
         trials.append([learned, np.where(AWAKE, asleep, awake)])

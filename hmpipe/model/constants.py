@@ -27,8 +27,9 @@ class CalibrationConstants(Frozen):
     )
     settling_weights: Range = parameter((0, 0.5), "assumed", "Initial net weights in that task")
     settling_eta: Range = parameter((1e-5, 2.173e-6), "assumed", "Initial and final η in it, in s²")
-    settling_trials: int = parameter(4, "assumed", "Sets of targets that each wiring learns")
-    settling_samples: int = parameter(60, "assumed", "Samples in which it learns one")
+    excess_trials: int = parameter(2, "assumed", "Sets of targets on each wiring, for M's excess")
+    offset_trials: int = parameter(4, "assumed", "Sets of targets on each wiring, for O's offset")
+    settling_samples: int = parameter(60, "assumed", "Samples in which one set is learned")
     freed_samples: int = parameter(15, "assumed", "Samples for which each layer is then free")
     drift_means_hz: Range = parameter(
         (20, 40), "assumed", "Mean rates in the task that measures a rule's correlation bias"
