@@ -21,14 +21,17 @@ from hmpipe.analysis.metrics import decoded, jensen_shannon, rmse
 from hmpipe.config import builtin, vocabulary
 from hmpipe.config.base import ConfigError
 from hmpipe.config.calibration import Calibration
-from hmpipe.config.circuit import ConnectionProbability
+from hmpipe.config.circuit import ConnectionProbability, Units
 from hmpipe.config.data import Line
 from hmpipe.config.mechanisms import homeostasis
 from hmpipe.datasets.bins import histogram, mixture_probabilities
 from hmpipe.execute import run as execute
 from hmpipe.execute.replay import replay
 from hmpipe.experiments.trial import Trial
+from hmpipe.model import calibration, calibration_tasks
 from hmpipe.model.circuit import POOLS, PROJECTIONS, Architecture
+from hmpipe.model.network import Structure
+from hmpipe.model.wired import WiredNetwork
 from hmpipe.model.wiring import wire
 
 EXAMPLES = ROOT / "config" / "examples"
@@ -211,6 +214,46 @@ def test_a_calibrated_unit_passes_on_its_input_and_its_prediction(machine):
     assert error_hz[:, 2:].mean() < 3  # three stages, and the luck of one wiring
 
 
+def with_guesses(weight, drive_mv):
+    microcircuit = hmpipe.make_spec(rule="bcm", dataset="a").microcircuit
+    guesses = {"weight_guess": weight, "drive_guess_mv": drive_mv}
+    return microcircuit.model_copy(
+        update={"neuron": microcircuit.neuron.model_copy(update=guesses)}
+    )
+
+
+def test_calibration_from_poor_guesses_holds_on_other_wirings():
+    microcircuit = with_guesses(2.5, 7)
+    values, anatomy = calibration.calibrate(microcircuit), microcircuit.anatomy
+    structure = Structure(microcircuit, Architecture.of(anatomy, Units()), 500, ())
+
+    def measured(task):
+        rng = np.random.default_rng(1000)
+        found = [
+            task(WiredNetwork(structure, values, None, s, rng), rng) for s in range(1000, 1012)
+        ]
+        return {name: np.ravel([rates[name] for rates in found]) for name in found[0]}
+
+    rates, rest_hz = measured(calibration_tasks.fixed_weights), 40 + values.mismatch_excess_hz
+    wanted = {
+        "E_clamped": rates["T_clamped"],
+        "M": rest_hz + rates["T"] - rates["prediction"],
+        "O": rest_hz + rates["T"] - rates["M"],
+        "E": rates["O"],
+    }
+    for pool, wanted_hz in wanted.items():
+        assert np.polyfit(wanted_hz, rates[pool], 1)[0] == pytest.approx(1, abs=0.1), pool
+        assert rmse(rates[pool], wanted_hz) < 3, pool
+    assert measured(calibration_tasks.settled_mismatch)["M"].mean() == pytest.approx(rest_hz, abs=1)
+    recalled = measured(calibration_tasks.recall)
+    assert recalled["free"].mean() == pytest.approx(recalled["clamped"].mean(), abs=0.5)
+
+
+def test_a_neuron_that_stays_silent_cannot_be_calibrated():
+    with pytest.raises(calibration.CalibrationError, match=r"gain of 0\.00.*weight_guess"):
+        calibration.calibrate(with_guesses(0.01, 0.1))
+
+
 @pytest.mark.parametrize("rule", ["bcm", "stdpi"])
 def test_it_learns_and_without_plasticity_it_learns_nothing(run, rule):
     trained, frozen, other = (
@@ -275,8 +318,8 @@ def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypat
     config = edited(tmp_path, "bcm", "w += eta*", "w += int(t < 300*second)*eta*")
     config["training"] = {"duration_s": 1000}
     spec = hmpipe.make_spec(rule="mine", dataset="a", seed=1000, config=config)
-    calibration = calibration_of(hmpipe.make_spec(rule="bcm", dataset="a").microcircuit)
-    result, spikes = replay(spec, calibration, {})
+    values = calibration_of(hmpipe.make_spec(rule="bcm", dataset="a").microcircuit)
+    result, spikes = replay(spec, values, {})
     changes = abs(result.weights.diff("progress")).max(["target", "source"])
     assert (changes > 0).values.tolist() == [True] * 6 + [False] * 14
     start_s, stop_s = spikes.window_s
@@ -284,7 +327,7 @@ def test_time_runs_on_across_blocks_as_in_the_brian2_network(tmp_path, monkeypat
         start_s <= spikes.time_s.min() < start_s + 0.1 < stop_s - 0.1 < spikes.time_s.max() < stop_s
     )
 
-    monkeypatch.setattr(execute, "calibration_for", lambda _: Calibration(**calibration))
+    monkeypatch.setattr(execute, "calibration_for", lambda _: Calibration(**values))
     network, weights = hmpipe.build_network(spec), []
     for duration_s in (295, 5, 100):
         network.run(duration_s * second)

@@ -17,7 +17,7 @@ class CalibrationConstants(Frozen):
         (2.4, 2.1), "assumed", "Drives of M and O at the start, in units of `drive_guess_mv`"
     )
     sample_ms: float = parameter(500, "assumed", "Length of a sample")
-    rates_per_wiring: int = parameter(24, "assumed", "Rates at which gains are measured")
+    rates_per_wiring: int = parameter(20, "assumed", "Rates at which gains are measured")
     working_range_hz: Range = parameter((8, 55), "assumed", "Rates over which gains are fitted")
     sensory_sd_hz: float = parameter(3, "assumed", "Scatter of the sensory rates in that fit")
     mismatch_sd_hz: float = parameter(5, "assumed", "Scatter of T about the prediction in that fit")
