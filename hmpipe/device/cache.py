@@ -18,10 +18,11 @@ import platformdirs
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.core.registry import cpu_target
+
+from hmpipe.device.cpu import machine
 
 SIGNATURE = "int64(uint8[::1], int64, int64)"
-CALLED_BY_LOOPS = ("lanes.py", "helpers.py")
+CALLED_BY_LOOPS = ("lanes.py", "elementary.py", "generator.py", "helpers.py")
 DIGEST_BYTES = hashlib.sha256().digest_size
 Loop = Callable[[np.ndarray, int, int], int]
 
@@ -71,12 +72,11 @@ class _MachineCodeFile(NullCache):
 
 @functools.cache
 def compiled(source: str) -> Loop:
-    machine = cpu_target.target_context.codegen().magic_tuple()
     called = [Path(__file__).with_name(name).read_bytes() for name in CALLED_BY_LOOPS]
     versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
     name = (
         "loop_"
-        + hashlib.sha256(repr((source, called, machine, versions)).encode()).hexdigest()[:24]
+        + hashlib.sha256(repr((source, called, machine(), versions)).encode()).hexdigest()[:24]
     )
     path = cache_directory() / f"{name}.compiled"
     module = sys.modules[name] = types.ModuleType(name)

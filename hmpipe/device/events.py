@@ -1,5 +1,6 @@
 """Loops over the events of a step: synaptic pathways, resets and spike monitors."""
 
+from hmpipe.device.context import Context, indented
 from hmpipe.device.expressions import Value
 from hmpipe.device.lanes import WIDTH
 from hmpipe.device.layout import MAX_UNROLLED_DEPTH, WORD, Layout
@@ -7,7 +8,7 @@ from hmpipe.device.memory import words
 from hmpipe.device.monitors import record_spike
 from hmpipe.device.operations import Operation
 from hmpipe.device.schedule import Stage
-from hmpipe.device.scope import Context, Place, Scope, indented
+from hmpipe.device.scope import Place, Scope
 from hmpipe.device.spikes import Queue, each_event, in_range, is_generated
 
 
@@ -52,7 +53,7 @@ def _padded_events(context: Context, op: Operation, body: list[str]) -> list[str
 
 def _by_blocks(context: Context, op: Operation) -> bool:
     """Whether a pathway can treat 16 targets at once, with the result of one after another."""
-    if op.kind != "synapses" or op.runner.prepost != "pre" or op.looks_up_by_element:
+    if op.kind != "synapses" or op.runner.prepost != "pre":
         return False
     return context.layouts[op.synapses.name].blocked and all(
         place in ("own", "post") or (place in ("pre", "shared") and variable not in op.writes)
@@ -66,7 +67,7 @@ def _is_cheap_to_pad(context: Context, stage: Stage) -> bool:
         if _by_blocks(context, op) and not op.is_random
         else 0
         for op in stage.operations
-        if not op.only_counts
+        if not (op.is_counter and all(place == "own" for _, place, _ in op.accesses))
     ]
     return bool(depths) and all(depths) and sum(depths) <= MAX_UNROLLED_DEPTH
 
@@ -96,13 +97,15 @@ def _blocks(context: Context, op: Operation, layout: Layout) -> list[str]:
         post=Place("target", wide=True),
     )
     scope.lines.append(f"target = int64({targets}[block])")
-    scope.run(op, scope.keep(Value(f"load_mask({masks}, block)", "boolean", wide=True), "exists"))
+    exists = scope.keep(Value(f"load_mask({masks}, block)", "boolean", wide=True), "exists")
+    scope.run(op)
+    body = scope.finish(only_where=exists)
     if layout.depth:
         loop = [f"for k in range({layout.depth}):", f"    block = row * {layout.depth} + k"]
     else:
         starts = memory.add(f"{name}_rows", "int64", lambda: layout.row_starts)
         loop = [f"for block in range({starts}[row], {starts}[row + 1]):"]
-    return [*lines, *loop, *indented(scope.finish())]
+    return [*lines, *loop, *indented(body)]
 
 
 def _one_synapse(context: Context, op: Operation, entries: str) -> tuple[list[str], list[str]]:

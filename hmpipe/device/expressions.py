@@ -3,7 +3,9 @@
 import ast
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from hmpipe.device.operations import parse
 
 KINDS = ["boolean", "int64", "float32", "float64"]
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
@@ -16,10 +18,9 @@ COMPARISONS = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-NUMPY_FUNCTIONS = {
-    *("exp", "expm1", "log", "log10", "log1p", "sqrt", "floor", "ceil"),
-    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
-}
+WIDE_FUNCTIONS = {"exp", "expm1", "log", "log1p", "tanh", "sqrt", "floor", "ceil", "_finite"}
+NUMPY_FUNCTIONS = {"log10", "sin", "cos", "tan", "sinh", "cosh", "arcsin", "arccos", "arctan"}
+MULTIPLIED_POWERS = range(1, 9)
 # Functions that are expressions of their arguments _0, _1 and _2.
 MACROS = {
     "abs": "_where(_0 < 0, -_0, _0)",
@@ -29,9 +30,8 @@ MACROS = {
     "_min": "_where(_1 < _0, _1, _0)",
     "exprel": "_where(abs(_0) < 1e-16, 1.0, expm1(_0) / _0)",
     "timestep": "int((_0 + 1e-3 * _1) / _1)",
-    "randn": f"sqrt(-2 * log(1 - rand())) * cos({math.tau} * rand())",
 }
-FUNCTIONS = NUMPY_FUNCTIONS | set(MACROS) | {"int", "rand", "_where"}
+FUNCTIONS = WIDE_FUNCTIONS | NUMPY_FUNCTIONS | set(MACROS) | {"int", "rand", "randn", "_where"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Value:
     wide: bool = False
     uniform: bool = False
     precise: bool = False
+    steady: bool = False  # It cannot change within a stretch of steps.
 
     def to(self, kind: str, wide: bool = False) -> str:
         code = self.code if kind == self.kind else f"cast({self.code}, {kind})"
@@ -60,6 +61,7 @@ class Renderer(ABC):
 
     real: str
     wide: bool
+    lines: list[str]
 
     @abstractmethod
     def read(self, name: str) -> Value: ...
@@ -70,7 +72,7 @@ class Renderer(ABC):
 
     @abstractmethod
     def look_up(self, function: str, arguments: list[Value]) -> Value | None:
-        """The result of a call to a table of values, or None for a built-in function."""
+        """The result of a function that has data of its own, or None for a built-in one."""
 
     def render(self, node: ast.expr, bound: dict[str, Value]) -> Value:
         def sub(child: ast.expr) -> Value:
@@ -91,7 +93,7 @@ class Renderer(ABC):
                 return self.combine(f"({form})", [sub(v) for v in values], kind="boolean")
             case ast.Compare(left=left, ops=[op], comparators=[right]):
                 test = self.combine(f"({{}} {COMPARISONS[type(op)]} {{}})", [sub(left), sub(right)])
-                return Value(test.code, "boolean", test.wide, test.uniform)
+                return replace(test, kind="boolean", precise=False)
             case ast.BinOp():
                 return self._binary(node, bound)
             case ast.Call(func=ast.Name(id=name), args=arguments):
@@ -133,9 +135,10 @@ class Renderer(ABC):
                     return self._multiply_add(terms, op is ast.Sub, product_first=position == 0)
         values = [self.render(side, bound) for side in sides]
         exponent = node.right.value if isinstance(node.right, ast.Constant) else None
-        if op is ast.Pow and exponent in (2, 3, 4):
+        if op is ast.Pow and exponent in MULTIPLIED_POWERS:
             factors = [self.keep(values[0])] * int(exponent)  # type: ignore[arg-type]
-            return self.combine(f"({' * '.join(['{}'] * len(factors))})", factors)
+            kind = self._common(factors, real=isinstance(exponent, float))
+            return self.combine(f"({' * '.join(['{}'] * len(factors))})", factors, kind)
         kind = self._common(values, real=op in (ast.Div, ast.Pow))
         if op in ARITHMETIC:
             return self.combine(f"({{}} {ARITHMETIC[op]} {{}})", values, kind)
@@ -149,24 +152,25 @@ class Renderer(ABC):
         return self.combine(form, terms)
 
     def _call(self, name: str, values: list[Value]) -> Value:
-        if name in NUMPY_FUNCTIONS:
-            return self.combine(f"each(np.{name}, {{}})", values, self._common(values, real=True))
+        if name in WIDE_FUNCTIONS | NUMPY_FUNCTIONS:
+            form = (
+                f"{name.strip('_')}({{}})" if name in WIDE_FUNCTIONS else f"each(np.{name}, {{}})"
+            )
+            return self.keep(self.combine(form, values, self._common(values, real=True)))
         if name == "int":
             return self.combine("{}", values, "int64")
         if name == "_where":
             return self.choose(*values)  # type: ignore[arg-type]
         if name == "rand":
-            return self._rand()
+            return self.rand()
+        if name == "randn":
+            return self.keep(self.combine("gaussian({}, {})", [self.rand(), self.rand()]))
         bound = {f"_{k}": self.keep(value) for k, value in enumerate(values)}
-        return self.render(ast.parse(MACROS[name], mode="eval").body, bound)
+        return self.render(parse(MACROS[name]), bound)
 
-    def _rand(self) -> Value:
-        draw = "random_bits(random_state)" if self.wide else "first_lane(random_bits(random_state))"
-        piece, scale = Value(draw, "uint32", self.wide), _literal(2.0**-24)
-        if self.real == "float32":
-            return self.keep(self.combine("({} * {})", [piece, scale], self.real))
-        form = "(({0} + {0} * {1}) * {1})"
-        return self.keep(self.combine(form, [piece, scale], self.real))
+    def rand(self) -> Value:
+        draw = f"uniform(random_state, {self.real})"
+        return self.keep(Value(draw if self.wide else f"lane_of({draw}, 0)", self.real, self.wide))
 
 
 def _result(code: str, kind: str, operands: list[Value]) -> Value:
@@ -176,9 +180,10 @@ def _result(code: str, kind: str, operands: list[Value]) -> Value:
         wide=any(value.wide for value in operands),
         uniform=all(value.uniform for value in operands),
         precise=any(value.precise for value in operands),
+        steady=all(value.steady for value in operands),
     )
 
 
 def _literal(value: object) -> Value:
     kind = {bool: "boolean", int: "int64"}.get(type(value), "float64")
-    return Value("np.inf" if value == math.inf else repr(value), kind, uniform=True)
+    return Value("np.inf" if value == math.inf else repr(value), kind, uniform=True, steady=True)

@@ -31,7 +31,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
-def _primitive(returns: Callable[..., types.Type]) -> Callable[[Callable[..., Any]], Any]:
+def primitive(returns: Callable[..., types.Type]) -> Callable[[Callable[..., Any]], Any]:
     """Make ``emit(context, builder, signature, *values)`` callable from a compiled loop."""
 
     def wrap(emit: Callable[..., Any]) -> Any:
@@ -43,6 +43,7 @@ def _primitive(returns: Callable[..., types.Type]) -> Callable[[Callable[..., An
             lambda _, x: typed(x),
             lambda _, x, y: typed(x, y),
             lambda _, x, y, z: typed(x, y, z),
+            lambda _, w, x, y, z: typed(w, x, y, z),
         ]
         return intrinsic(by_arity[emit.__code__.co_argcount - 4])
 
@@ -57,28 +58,36 @@ def _like(model: types.Type, dtype: types.Type) -> types.Type:
     return Lanes(dtype) if isinstance(model, Lanes) else dtype
 
 
-def _llvm(builder: Any, name: str, *values: Any) -> Any:
+def call_llvm(builder: Any, name: str, *values: Any) -> Any:
     kind = values[0].type
     wide = isinstance(kind, ir.VectorType)
-    suffix = f"v{WIDTH}{kind.element.intrinsic_name}" if wide else kind.intrinsic_name
+    element = kind.element if wide else kind
+    suffix = str(element) if isinstance(element, ir.IntType) else element.intrinsic_name
+    suffix = f"v{WIDTH}{suffix}" if wide else suffix
     signature = ir.FunctionType(kind, [value.type for value in values])
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
     return builder.call(function, values)
 
 
-def _wide_pointer(builder: Any, pointer: Any, index: Any, element: Any) -> Any:
+def wide_pointer(builder: Any, pointer: Any, index: Any, element: Any) -> Any:
     start = builder.gep(pointer, [index], inbounds=True)
     return builder.bitcast(start, ir.VectorType(element, WIDTH).as_pointer())
 
 
-def _filled(kind: Any, value: float) -> Any:
+def filled(kind: Any, value: float) -> Any:
     return ir.Constant(ir.VectorType(kind, WIDTH), [value] * WIDTH)
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+    first = builder.insert_element(empty, value, I32(0))
+    return builder.shuffle_vector(first, empty, filled(I32, 0))
 
 
 # Memory
 
 
-@_primitive(lambda arena, offset, dtype: types.CPointer(dtype.instance_type))
+@primitive(lambda arena, offset, dtype: types.CPointer(dtype.instance_type))
 def view(context: Any, builder: Any, sig: Any, arena: Any, offset: Any, _: Any) -> Any:
     """A typed pointer into the arena. With one base and constant offsets, nothing can alias."""
     data = context.make_array(sig.args[0])(context, builder, arena).data
@@ -86,48 +95,76 @@ def view(context: Any, builder: Any, sig: Any, arena: Any, offset: Any, _: Any) 
     return builder.bitcast(start, context.get_value_type(sig.return_type))
 
 
-@_primitive(lambda pointer, index: Lanes(pointer.dtype))
+@primitive(lambda pointer, indices: _like(indices, pointer.dtype))
+def gather(context: Any, builder: Any, sig: Any, pointer: Any, indices: Any) -> Any:
+    if not isinstance(sig.return_type, Lanes):
+        return builder.load(builder.gep(pointer, [indices]))
+    result = ir.Constant(context.get_value_type(sig.return_type), ir.Undefined)
+    for lane in map(I32, range(WIDTH)):
+        one = builder.load(builder.gep(pointer, [builder.extract_element(indices, lane)]))
+        result = builder.insert_element(result, one, lane)
+    return result
+
+
+@primitive(lambda pointer, index: Lanes(pointer.dtype))
 def load(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
     element = context.get_value_type(sig.args[0].dtype)
-    return builder.load(_wide_pointer(builder, pointer, index, element), align=1)
+    return builder.load(wide_pointer(builder, pointer, index, element), align=1)
 
 
-@_primitive(lambda pointer, index, value: types.void)
+@primitive(lambda pointer, index, value: types.void)
 def store(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value: Any) -> Any:
     if isinstance(sig.args[2].dtype, types.Float):
         # Left alone, LLVM makes a masked store of a blend, and the next load must wait for it.
-        value = _llvm(builder, "arithmetic.fence", value)
-    builder.store(value, _wide_pointer(builder, pointer, index, value.type.element), align=1)
+        value = call_llvm(builder, "arithmetic.fence", value)
+    builder.store(value, wide_pointer(builder, pointer, index, value.type.element), align=1)
     return context.get_dummy_value()
 
 
 # Bit masks
 
 
-@_primitive(lambda pointer, chunk: Lanes(types.boolean))
+@primitive(lambda pointer, chunk: Lanes(types.boolean))
 def load_mask(context: Any, builder: Any, sig: Any, pointer: Any, chunk: Any) -> Any:
     """The lanes whose bits are set in one 16-bit chunk of an array."""
     chunks = builder.bitcast(pointer, I16.as_pointer())
     return builder.bitcast(builder.load(builder.gep(chunks, [chunk], inbounds=True)), BITS)
 
 
-@_primitive(lambda mask: types.int64)
+@primitive(lambda word: Lanes(types.boolean))
+def mask_of(context: Any, builder: Any, sig: Any, word: Any) -> Any:
+    return builder.bitcast(builder.trunc(word, I16), BITS)
+
+
+@primitive(lambda mask: types.int64)
 def bits(context: Any, builder: Any, sig: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, I16), I64)
+    return builder.zext(builder.bitcast(mask, I16) if mask.type == BITS else mask, I64)
 
 
-@_primitive(lambda word: types.int64)
+@primitive(lambda words, index, masks, block: Lanes(masks.dtype))
+def bits_in_common(
+    context: Any, builder: Any, sig: Any, words: Any, index: Any, masks: Any, block: Any
+) -> Any:
+    """How many bits one word shares with each of a block's 16 masks, which are as long as it."""
+    element = context.get_value_type(sig.args[2].dtype)
+    word = builder.load(builder.gep(builder.bitcast(words, element.as_pointer()), [index]))
+    start = wide_pointer(builder, masks, builder.mul(block, I64(WIDTH)), element)
+    shared = builder.and_(_broadcast(builder, word), builder.load(start, align=1))
+    return call_llvm(builder, "ctpop", shared)
+
+
+@primitive(lambda word: types.int64)
 def lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
     """The position of the lowest set bit, or 64 when there is none."""
     return builder.cttz(word, cgutils.false_bit)
 
 
-@_primitive(lambda word: types.int64)
+@primitive(lambda word: types.int64)
 def count_bits(context: Any, builder: Any, sig: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
 
-@_primitive(lambda word: types.int64)
+@primitive(lambda word: types.int64)
 def without_lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
     return builder.and_(word, builder.sub(word, I64(1)))
 
@@ -135,19 +172,17 @@ def without_lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
 # Arithmetic, on single values and on lanes alike
 
 
-@_primitive(lambda value: Lanes(types.unliteral(value)))
+@primitive(lambda value: Lanes(types.unliteral(value)))
 def splat(context: Any, builder: Any, sig: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
-    first = builder.insert_element(empty, value, I32(0))
-    return builder.shuffle_vector(first, empty, _filled(I32, 0))
+    return _broadcast(builder, value)
 
 
-@_primitive(lambda value: value.dtype)
-def first_lane(context: Any, builder: Any, sig: Any, value: Any) -> Any:
-    return builder.extract_element(value, I32(0))
+@primitive(lambda value, lane: value.dtype)
+def lane_of(context: Any, builder: Any, sig: Any, value: Any, lane: Any) -> Any:
+    return builder.extract_element(value, lane)
 
 
-@_primitive(lambda value, dtype: _like(value, dtype.instance_type))
+@primitive(lambda value, dtype: _like(value, dtype.instance_type))
 def cast(context: Any, builder: Any, sig: Any, value: Any, _: Any) -> Any:
     old, new = _element(sig.args[0]), _element(sig.return_type)
     target = context.get_value_type(sig.return_type)
@@ -158,7 +193,7 @@ def cast(context: Any, builder: Any, sig: Any, value: Any, _: Any) -> Any:
     real = isinstance(old, types.Float)
     if new == types.boolean:
         compare = builder.fcmp_unordered if real else builder.icmp_signed
-        return compare("!=", value, _filled(value.type.element, 0))
+        return compare("!=", value, filled(value.type.element, 0))
     signed, grows = getattr(old, "signed", False), getattr(old, "bitwidth", 1) < new.bitwidth
     if isinstance(new, types.Float):
         resize = builder.fpext if grows else builder.fptrunc
@@ -167,15 +202,15 @@ def cast(context: Any, builder: Any, sig: Any, value: Any, _: Any) -> Any:
     return (builder.fptosi if real else resize)(value, target)
 
 
-@_primitive(lambda mask, chosen, other: types.unliteral(chosen))
+@primitive(lambda mask, chosen, other: types.unliteral(chosen))
 def where(context: Any, builder: Any, sig: Any, mask: Any, chosen: Any, other: Any) -> Any:
     return builder.select(mask, chosen, other)
 
 
-@_primitive(lambda a, b, c: a)
+@primitive(lambda a, b, c: a)
 def fma(context: Any, builder: Any, sig: Any, a: Any, b: Any, c: Any) -> Any:
     """a*b + c, rounded once where the CPU can."""
-    return _llvm(builder, "fmuladd", a, b, c)
+    return call_llvm(builder, "fmuladd", a, b, c)
 
 
 def _lane_by_lane(context: Any, builder: Any, sig: Any, *values: Any) -> Any:
@@ -199,13 +234,13 @@ def _lane_by_lane(context: Any, builder: Any, sig: Any, *values: Any) -> Any:
     return result
 
 
-@_primitive(lambda function, x: types.unliteral(x))
+@primitive(lambda function, x: types.unliteral(x))
 def each(context: Any, builder: Any, sig: Any, _: Any, x: Any) -> Any:
     """Apply a function of one number to every lane."""
     return _lane_by_lane(context, builder, sig, x)
 
 
-@_primitive(lambda function, x, y: types.unliteral(x))
+@primitive(lambda function, x, y: types.unliteral(x))
 def each_pair(context: Any, builder: Any, sig: Any, _: Any, x: Any, y: Any) -> Any:
     return _lane_by_lane(context, builder, sig, x, y)
 
@@ -247,29 +282,8 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
     _comparison(getattr(operator, _name), _sign)
 
 
-@_primitive(types.unliteral)
+@primitive(types.unliteral)
 def negative(context: Any, builder: Any, sig: Any, value: Any) -> Any:
     if isinstance(_element(sig.return_type), types.Float):
         return builder.fneg(value)
     return builder.sub(ir.Constant(value.type, None), value)
-
-
-# Random numbers
-
-
-@_primitive(lambda state: Lanes(types.uint32))
-def random_bits(context: Any, builder: Any, sig: Any, state: Any) -> Any:
-    """The top 24 bits from each of 16 xoshiro128+ generators (Blackman & Vigna, 2021)."""
-    words = [_wide_pointer(builder, state, I64(k * WIDTH), I32) for k in range(4)]
-    a, b, c, d = (builder.load(word, align=1) for word in words)
-    result = builder.lshr(builder.add(a, d), _filled(I32, 8))
-    c, d = builder.xor(c, a), builder.xor(d, b)
-    advanced = (
-        builder.xor(a, d),
-        builder.xor(b, c),
-        builder.xor(c, builder.shl(b, _filled(I32, 9))),
-        _llvm(builder, "fshl", d, d, _filled(I32, 11)),
-    )
-    for word, value in zip(words, advanced, strict=True):
-        builder.store(value, word, align=1)
-    return result

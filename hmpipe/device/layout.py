@@ -8,13 +8,14 @@ wiring, and wiring with several synapses for one pair, keeps Brian2's own order.
 from typing import Any
 
 import numpy as np
+from brian2 import Subgroup
 
 from hmpipe.device.lanes import WIDTH
+from hmpipe.device.sources import MAX_UNROLLED_DEPTH, Sources, sources_if_cheaper
 
 WORD = 64
 ROWS_PER_WORD = WORD + 1  # the last is empty, and is where a padding event leads
 MIN_SYNAPSES_PER_BLOCK = 1.2
-MAX_UNROLLED_DEPTH = 4
 MAX_PADDING = 12
 
 
@@ -23,19 +24,20 @@ class Layout:
     depth: int  # blocks in every row, or 0 where rows differ
     size: int
     slots: np.ndarray  # of each synapse
+    sources: Sources | None  # where it pays to count each target's inputs
 
-    def __init__(self, synapses: Any, may_block: bool) -> None:
+    def __init__(self, synapses: Any, may_block: bool, may_count: bool) -> None:
         self.synapses = synapses
-        self._may_block = may_block
+        self._may_block, self._may_count = may_block, may_count
         self._ends: dict[str, np.ndarray] = {}
         self._lists: dict[tuple[str, bool], tuple[np.ndarray, np.ndarray]] = {}
         self._sizes = {"pre": synapses.source.stop, "post": synapses.target.stop}
         self.refresh()
 
     @property
-    def shape(self) -> tuple[bool, int]:
+    def shape(self) -> tuple[bool, int, int | None]:
         """All that the generated source depends on."""
-        return self.blocked, self.depth
+        return self.blocked, self.depth, self.sources.depth if self.sources else None
 
     def refresh(self) -> None:
         """Follow any change of wiring."""
@@ -49,6 +51,11 @@ class Layout:
         self.slots = np.arange(self.size)
         if self._may_block and self.size:
             self._block(self._ends["pre"], self._ends["post"])
+        self.sources = None
+        if self._may_count and self.size:
+            target, dt_s = self.synapses.target, float(self.synapses.source.clock.dt_)
+            size = len(target.source if isinstance(target, Subgroup) else target)
+            self.sources = sources_if_cheaper(self._ends["pre"], self._ends["post"], size, dt_s)
 
     def _block(self, pre: np.ndarray, post: np.ndarray) -> None:
         chunks = self._sizes["post"] // WIDTH + 1

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from hmpipe.device.lanes import WIDTH
 from hmpipe.device.layout import WORD, Layout
 from hmpipe.device.operations import dtype_name
 
 ALIGNMENT = 64
+CHUNKS_PER_WORD = WORD // WIDTH
 
 
 @dataclass
@@ -38,6 +40,10 @@ def words(size: int) -> int:
     return -(-size // WORD)
 
 
+def chunks(size: int) -> int:
+    return -(-size // WIDTH)
+
+
 def _with_margin(size: int) -> int:
     """Whole words of neurons, and the one past them that a padding event reads."""
     return words(size) * WORD + 1
@@ -47,6 +53,7 @@ class Memory:
     def __init__(self, layouts: dict[Any, Layout], written: set[Any]) -> None:
         self.buffers: dict[str, Buffer] = {}
         self.span = (0, 0)  # the first step of the coming call, and the step after its last
+        self.cleared_for_each_run: list[np.ndarray] = []
         self._layouts = layouts
         self._written = written
         self._names: dict[Any, str] = {}
@@ -77,9 +84,20 @@ class Memory:
         held = np.zeros(length, np.int64)
         return self.add(name, "int64", lambda: held, lambda new: np.copyto(held, new), length), held
 
+    def blank(self, name: str, dtype: str, length: int) -> str:
+        """An array that the loop fills before it reads it."""
+        return self.add(name, dtype, lambda: Blank(length), length=length)
+
+    def for_each_neuron(self, name: str, dtype: str, size: int) -> str:
+        return self.blank(name, dtype, _with_margin(size))
+
     def events(self, space: Any) -> str:
         """A group's events in the present step, one bit for each neuron."""
         return self.scratch(self._name(space), words(space.size - 1))[0]
+
+    def last_events(self, space: Any) -> str:
+        """Those of the step before, or none at the start of a stretch."""
+        return self.blank(f"last_{self._name(space)}", "int64", words(space.size - 1))
 
     def variable(self, variable: Any) -> str:
         layout = self._layouts.get(variable)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hmpipe.device.context import Context, indented
+from hmpipe.device.elements import element
 from hmpipe.device.memory import Blank
-from hmpipe.device.neurons import element
 from hmpipe.device.operations import Operation, dtype_name
-from hmpipe.device.scope import Context, Place, Scope, indented
+from hmpipe.device.scope import Place, Scope
 from hmpipe.device.spikes import each_event
 
 SPIKE_BUFFER_STEPS = 256  # of every neuron firing
@@ -51,7 +52,7 @@ def _each_tick(context: Context, op: Operation) -> tuple[_Recording, list[str]]:
 
     recording = _Recording(context, op, capacity)
     times = recording.column("t", op.code.owner.variables["t"])
-    now = f"ticks(step, period_{context.label(clock)}) * dt_{context.label(clock)}"
+    now = f"{context.ticks(clock)} * dt_{context.label(clock)}"
     return recording, [f"{times}[{recording.rows}] = {now}", f"{recording.rows} += 1"]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from brian2 import Clock, Synapses, TimedArray, prefs
+from brian2 import Clock, Subgroup, Synapses, prefs
 from brian2.codegen.translation import make_statements
 from brian2.core.variables import ArrayVariable
 
@@ -72,6 +72,44 @@ class Statement:
     target: str
     value: ast.expr
     increments: bool = False
+    only_if: str | None = None  # a temporary, without which the statement is skipped
+
+    @property
+    def names(self) -> set[str]:
+        return names_in(self.value)
+
+    @property
+    def increment(self) -> ast.expr:
+        """What a statement that increments adds to its target."""
+        assert isinstance(self.value, ast.BinOp)
+        subtracts = isinstance(self.value.op, ast.Sub)
+        return ast.UnaryOp(ast.USub(), self.value.right) if subtracts else self.value.right
+
+
+def names_in(node: ast.expr) -> set[str]:
+    return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+
+
+def parse(text: str, **parts: ast.expr) -> ast.expr:
+    """An expression, with these parts in place of their names."""
+    return substitute(ast.parse(text, mode="eval").body, parts)
+
+
+def substitute(node: ast.expr, parts: dict[str, ast.expr]) -> ast.expr:
+    if isinstance(node, ast.Name):
+        return parts.get(node.id, node)
+    return with_children(node, lambda child: substitute(child, parts))
+
+
+def with_children(node: ast.expr, change: Callable[[ast.expr], ast.expr]) -> Any:
+    """A copy of a node in which each operand has been changed."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list):
+            return [changed(item) for item in value]
+        return change(value) if isinstance(value, ast.expr) else value
+
+    return type(node)(**{name: changed(value) for name, value in ast.iter_fields(node)})
 
 
 @dataclass(eq=False)
@@ -85,6 +123,8 @@ class Operation:
     writes: set[Any] = field(default_factory=set)
     only_adds: set[Any] = field(default_factory=set)
     accesses: set[tuple[Any, str, bool]] = field(default_factory=set)  # variable, place, written
+    by_count: bool = False  # Its statements are for ``_count`` spikes at once.
+    is_counter: bool = False  # It is a reset that adds whole numbers to what nothing else uses.
 
     @property
     def name(self) -> str:
@@ -100,6 +140,16 @@ class Operation:
         owner = self.code.owner
         visited = owner.source if self.kind == "statemonitor" else owner
         return visited if isinstance(visited, Synapses) else None
+
+    @property
+    def neurons(self) -> Any:
+        """The group or subgroup that it acts on. For a pathway, that of its targets."""
+        return self.code.owner if self.synapses is None else self.synapses.target
+
+    @property
+    def group(self) -> Any:
+        """The whole of which ``neurons`` may be a part."""
+        return self.neurons.source if isinstance(self.neurons, Subgroup) else self.neurons
 
     @property
     def events(self) -> Any:
@@ -123,23 +173,12 @@ class Operation:
     def is_random(self) -> bool:
         return RANDOM in self.writes
 
-    @property
-    def looks_up_by_element(self) -> bool:
-        """Whether it calls a TimedArray with anything but the time alone."""
-        return any(
-            isinstance(node, ast.Call)
-            and isinstance(self.code.variables.get(ast.unparse(node.func)), TimedArray)
-            and [ast.unparse(argument) for argument in node.args] != ["t"]
-            for statement in self.statements
-            for node in ast.walk(statement.value)
-        )
-
     def place(self, name: str) -> str:
         """Which element of an array is meant: shared, own, pre, post, or an index's name."""
         index = self.code.indices[name]
         if index == "0" or self.code.variables[name].scalar:
             return "shared"
-        if index == "_idx":
+        if index == "_idx" or (index == "_sub_idx" and self.kind == "stateupdate"):
             return "own"
         if self.synapses is not None:
             for side in ("pre", "post"):
@@ -151,12 +190,6 @@ class Operation:
         """The flag without which a write to this variable is skipped (refractoriness)."""
         flag = getattr(self.code.variables[name], "conditional_write", None)
         return None if flag is None or flag.name in self.code.unconditional else str(flag.name)
-
-    @property
-    def only_counts(self) -> bool:
-        """Whether it is a reset that does no more than add to variables of its own neuron."""
-        own = all(place == "own" for _, place, _ in self.accesses)
-        return self.kind == "reset" and own and self.writes == self.only_adds
 
     def part(self, statements: list[Statement]) -> "Operation":
         operation = Operation(self.runner, self.code, statements)
@@ -192,13 +225,10 @@ def _statements(code: AbstractCode) -> Iterator[Statement]:
         text = str(line.expr).strip()
         if line.inplace:
             text = f"{line.var} {line.op[:-1]} ({text})"
-        yield Statement(line.var, ast.parse(text, mode="eval").body, line.op in ("+=", "-="))
+        yield Statement(line.var, parse(text), line.op in ("+=", "-="))
     if code.template == "threshold" and code.options["_uses_refractory"]:
-        for target, value in [
-            ("not_refractory", "not_refractory and not _cond"),
-            ("lastspike", "_where(_cond, t, lastspike)"),
-        ]:
-            yield Statement(target, ast.parse(value, mode="eval").body)
+        yield Statement("not_refractory", parse("False"), only_if="_cond")
+        yield Statement("lastspike", parse("t"), only_if="_cond")
 
 
 def _note_accesses(op: Operation) -> None:
@@ -222,10 +252,8 @@ def _note_accesses(op: Operation) -> None:
 
     for statement in op.statements:
         note(statement.target, written=True, additive=statement.increments)
-        value = statement.value
-        for node in ast.walk(value.right if statement.increments else value):  # type: ignore[attr-defined]
-            if isinstance(node, ast.Name):
-                note(node.id)
+        for name in names_in(statement.increment if statement.increments else statement.value):
+            note(name)
     op.only_adds -= not_additive
     if op.events is not None:
         (op.writes if op.kind in ("threshold", "spikegenerator") else op.reads).add(op.events)

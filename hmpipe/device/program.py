@@ -11,12 +11,13 @@ from brian2 import prefs
 
 from hmpipe.device import refusals
 from hmpipe.device.cache import Loop, compiled
-from hmpipe.device.clocks import clocks_of, set_clocks, without_rounding
+from hmpipe.device.clocks import LONGEST_STRETCH, clocks_of, set_clocks, without_rounding
+from hmpipe.device.context import Context
+from hmpipe.device.counting import adds_a_value_of_the_target
 from hmpipe.device.layout import Layout
 from hmpipe.device.memory import Memory
 from hmpipe.device.operations import Operation, operations
-from hmpipe.device.scope import Context
-from hmpipe.device.source import LONGEST_STRETCH, generate
+from hmpipe.device.source import generate
 
 NEURON_STEPS_PER_CALL = 1 << 31  # about a second, after which Ctrl-C and reports get their turn
 
@@ -36,7 +37,10 @@ def _lay_out(operations: list[Operation]) -> tuple[dict[str, Layout], dict[Any, 
         own = [variable for variable, names in users.items() if name in names]
         # Any other code that uses one of these arrays expects it in Brian2's order.
         private = all(users[v] == {name} and v.size == len(synapses) for v in own)
-        layouts[name] = Layout(synapses, may_block=private)
+        may_count = any(
+            op.synapses is synapses and adds_a_value_of_the_target(op) for op in operations
+        )
+        layouts[name] = Layout(synapses, may_block=private, may_count=may_count)
         if private:
             layout_of |= dict.fromkeys(own, layouts[name])
     return layouts, layout_of
@@ -95,6 +99,8 @@ class Program:
         first, last = (int(fastest._calc_timestep(t)) for t in (start_s, end_s))
         loop, memory = self._loop()
         most = max(NEURON_STEPS_PER_CALL // (self._neurons + 64), LONGEST_STRETCH)
+        for array in memory.cleared_for_each_run:
+            array[:] = 0
         step = first
         while step < last:
             memory.span = (step, min(last, step + most))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from brian2 import Clock, NetworkOperation, PoissonInput, SpatialNeuron, Synapses
+from brian2 import Clock, NetworkOperation, SpatialNeuron, Synapses
 from brian2.core.base import BrianObject
 
 from hmpipe.device.operations import AbstractCode, Operation, UnsupportedFeatureError
@@ -15,7 +15,7 @@ def check_objects(objects: list[Any]) -> None:
         if not obj.active:
             continue
         custom = type(obj).run is not BrianObject.run
-        if custom or isinstance(obj, NetworkOperation | PoissonInput | SpatialNeuron):
+        if custom or isinstance(obj, NetworkOperation | SpatialNeuron):
             raise UnsupportedFeatureError(type(obj).__name__, obj.name)
         if isinstance(obj, Synapses) and any(
             isinstance(end, Synapses) for end in (obj.source, obj.target)

@@ -2,72 +2,96 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hmpipe.device.operations import Operation, clock_of
 
 PER_EVENT = ("synapses", "reset", "spikemonitor")
+MOST_TALLIED = 1024  # neurons. In larger groups a loop over the spikes is cheap enough.
 
 
-@dataclass
+@dataclass(eq=False)
 class Stage:
     """Operations that share one loop: over a group's neurons, or over its events."""
 
-    loop: str  # "neurons", "events" or "alone"
+    loop: str  # "neurons", "events", "tally" or "alone"
     key: Any
     operations: list[Operation]
-    # Resets of the step before. As masked arithmetic on values already loaded, they are nearly free.
-    late_resets: list[Operation] = field(default_factory=list)
+    # Resets and inputs of the step before. On values already loaded, they are nearly free.
+    late: list[Operation] = field(default_factory=list)
 
 
 def _is_elementwise(op: Operation) -> bool:
-    """Whether it touches each neuron of a whole group and nothing else, so 16 can go at once."""
-    if op.synapses is not None or op.code.owner.start != 0:
-        return False
-    size = len(op.code.owner)
-    return not op.looks_up_by_element and all(
-        (place == "own" and variable.size == size) or (place == "shared" and not written)
+    """Whether it touches neurons of one group, each by itself, so that 16 can go at once."""
+    if op.synapses is not None:
+        return op.by_count
+    return all(
+        (place == "own" and variable.size == len(op.group)) or (place == "shared" and not written)
         for variable, place, written in op.accesses
     )
 
 
+def _pass_of(op: Operation) -> Any:
+    span = (0, len(op.group)) if op.by_count else (op.neurons.start, op.neurons.stop)
+    return op.group.name, span, op.runner.clock.id
+
+
 def _stage_of(op: Operation) -> Stage:
-    if op.kind in ("stateupdate", "threshold") and _is_elementwise(op):
-        return Stage("neurons", (op.code.owner.name, op.runner.clock.id), [op])
+    if op.kind in ("stateupdate", "threshold", "synapses") and _is_elementwise(op):
+        return Stage("neurons", _pass_of(op), [op])
     if op.kind in PER_EVENT:
         own_queue = op.name if op.delayed else None
         return Stage("events", (op.events, op.event_range, op.runner.clock.id, own_queue), [op])
     return Stage("alone", op.name, [op])
 
 
-def _commutes(op: Operation, stage: Stage) -> bool:
-    return all(op.commutes_with(other) for other in stage.operations)
+def _commutes(op: Operation, others: list[Operation]) -> bool:
+    return all(op.commutes_with(other) for other in others)
+
+
+def _resets_within(op: Operation, stage: Stage) -> bool:
+    """Whether it is a reset that can be masked arithmetic in the pass that finds its spikes."""
+    return (
+        op.kind == "reset"
+        and stage.loop == "neurons"
+        and stage.key == _pass_of(op)
+        and any(op.events in other.writes for other in stage.operations)
+        and any(op.writes & other.reads for other in stage.operations)
+        and _is_elementwise(op)
+        and not op.is_random
+    )
+
+
+def _joins(op: Operation, new: Stage, stage: Stage) -> bool:
+    if (stage.loop, stage.key) != (new.loop, new.key):
+        return _resets_within(op, stage)
+    if new.loop != "neurons":
+        return _commutes(op, stage.operations)
+    # A pathway needs the spikes of all neurons, so it cannot share a pass with their threshold.
+    both = [op, *stage.operations]
+    return not any(a.by_count and a.events in b.writes for a in both for b in both)
 
 
 def fuse(operations: list[Operation]) -> list[Stage]:
-    """Move each operation up into an earlier loop of its kind, where that changes no result."""
+    """Move each operation up into an earlier loop, where that changes no result."""
     stages: list[Stage] = []
     for op in operations:
-        new = _stage_of(op)
+        new, within_reach = _stage_of(op), []
         for stage in reversed(stages):
-            same = (stage.loop, stage.key) == (new.loop, new.key)
-            if same and (new.loop == "neurons" or _commutes(op, stage)):
-                stage.operations.append(op)
+            within_reach.append(stage)
+            if not _commutes(op, stage.operations):
                 break
-            if not _commutes(op, stage):
-                stages.append(new)
-                break
+        homes = [stage for stage in within_reach if _joins(op, new, stage)]
+        if homes:
+            max(homes, key=lambda stage: stage.loop == "neurons").operations.append(op)
         else:
             stages.append(new)
     return stages
 
 
 def _counters_apart(operations: list[Operation]) -> Iterator[Operation]:
-    """Split off what a reset adds to variables that nothing else uses, such as a spike count.
-
-    Such a sum is cheaper for each spike than for each neuron.
-    """
+    """Split off what a reset adds to variables that nothing else uses, such as a spike count."""
     for op in operations:
         used = {v for other in operations if other is not op for v in other.reads | other.writes}
         counts = [
@@ -75,34 +99,53 @@ def _counters_apart(operations: list[Operation]) -> Iterator[Operation]:
             for statement in op.statements
             if op.kind == "reset"
             and statement.increments
-            and isinstance(statement.value.right, ast.Constant)  # type: ignore[attr-defined]
+            and isinstance(statement.increment, ast.Constant)
+            and isinstance(statement.increment.value, int)
             and op.code.variables.get(statement.target) in op.only_adds - used
         ]
         rest = [statement for statement in op.statements if statement not in counts]
-        yield from (op.part(counts), op.part(rest)) if counts and rest else (op,)
+        if counts:
+            yield replace(op.part(counts), is_counter=True)
+        if rest or not counts:
+            yield op.part(rest) if counts else op
+
+
+def _home(op: Operation, stages: list[Stage]) -> Stage | None:
+    """The pass that could take this operation at the next step, before its own."""
+    if op.by_count:
+        return next((s for s in stages if (s.loop, s.key) == ("neurons", _pass_of(op))), None)
+    return next((stage for stage in stages if _resets_within(op, stage)), None)
+
+
+def _can_wait(op: Operation, stages: list[Stage], later: list[Operation]) -> bool:
+    home = _home(op, stages)
+    if home is None or any(clock_of(variable) for variable in op.reads):
+        return False
+    earlier = [other for stage in stages[: stages.index(home)] for other in stage.operations]
+    # It follows a copy of its spikes, so new ones do not disturb it.
+    return _commutes(op, later) and _commutes(replace(op, reads=op.reads - {op.events}), earlier)
 
 
 def fuse_step(operations: list[Operation]) -> list[Stage]:
-    """As ``fuse``, with resets put off to the next step's pass over their neurons if possible."""
-    late, operations = [], list(_counters_apart(operations))
-    stages = fuse([op for op in operations if op.kind != "reset"])
-    for position, op in enumerate(operations):
-        home = next((s for s in stages if any(op.events in o.writes for o in s.operations)), None)
-        if op.kind != "reset" or home is None or home.loop != "neurons":
-            continue
-        before = [other for stage in stages[: stages.index(home)] for other in stage.operations]
-        if (
-            _is_elementwise(op)
-            and op.writes & {v for other in home.operations for v in other.reads}
-            and not op.is_random
-            and not any(clock_of(variable) for variable in op.reads)
-            and all(op.commutes_with(other) for other in operations[position + 1 :] + before)
-            and not any(op.events in other.reads for other in before)
-            and all(other.runner.clock is op.runner.clock for other in operations)
-        ):
-            late.append(op)
-    stages = fuse([op for op in operations if op not in late])
-    for op in late:
-        home = next(s for s in stages if any(op.events in o.writes for o in s.operations))
-        home.late_resets.append(op)
+    """As ``fuse``, with resets and counted inputs put off to the next step's passes if possible."""
+    operations = list(_counters_apart(operations))
+    one_clock = len({op.runner.clock.id for op in operations}) == 1
+    apart = [op for stage in fuse(operations) if stage.loop == "events" for op in stage.operations]
+    late = [op for op in operations if one_clock and (op.by_count or op in apart)]
+    while True:
+        stages = fuse([op for op in operations if op not in late])
+        waiting = [
+            op
+            for k, op in enumerate(operations)
+            if op in late and _can_wait(op, stages, [o for o in operations[k:] if o not in late])
+        ]
+        if waiting == late:
+            break
+        late = waiting
+    for stage in stages:
+        stage.late = [op for op in late if _home(op, stages) is stage]
+        op, *others = stage.operations
+        small = op.is_counter and len(op.group) <= MOST_TALLIED
+        if small and not others and one_clock and _is_elementwise(op):
+            stage.loop = "tally"
     return stages

@@ -1,18 +1,17 @@
 """Turn an operation's statements into the lines of one loop body."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any
 
-from brian2 import DEFAULT_FUNCTIONS, Function, TimedArray
+from brian2 import DEFAULT_FUNCTIONS, BinomialFunction, Function, TimedArray
 from brian2.core.variables import ArrayVariable
 
-from hmpipe.device.clocks import period
-from hmpipe.device.expressions import FUNCTIONS, KINDS, Renderer, Value
-from hmpipe.device.layout import Layout
-from hmpipe.device.memory import Memory
+from hmpipe.device.algebra import Rearranged, rearrange
+from hmpipe.device.context import Context, indented
+from hmpipe.device.expressions import FUNCTIONS, Renderer, Value
+from hmpipe.device.lanes import WIDTH
+from hmpipe.device.memory import chunks
 from hmpipe.device.operations import (
     Operation,
     Statement,
@@ -20,37 +19,7 @@ from hmpipe.device.operations import (
     clock_of,
     dtype_name,
 )
-
-PURE = {*KINDS, "cast", "each", "each_pair", "fma", "negative", "where", "np", "operator"}
-
-
-def indented(lines: list[str]) -> list[str]:
-    return ["    " + line for line in lines or ["pass"]]
-
-
-@dataclass
-class Context:
-    """What all parts of a generated loop share."""
-
-    memory: Memory
-    layouts: dict[str, Layout]
-    real: str
-    clocks: list[Any]  # the fastest first
-    changing: set[Any] = field(default_factory=set)  # variables written within a stretch of steps
-    hoisted: list[str] = field(default_factory=list)  # lines run once before each stretch
-    afterwards: list[str] = field(default_factory=list)  # and once after it
-    room: list[str] = field(default_factory=list)  # expressions that limit its number of steps
-    _numbers: Iterator[int] = field(default_factory=count)
-
-    def label(self, clock: Any) -> str:
-        """What the source calls a clock. Their own names need not differ."""
-        return f"clock{[each.id for each in self.clocks].index(clock.id)}"
-
-    def period(self, clock: Any) -> int:
-        return period(clock, self.clocks[0])
-
-    def fresh(self, hint: str) -> str:
-        return f"{hint.strip('_')}_{next(self._numbers)}"
+from hmpipe.device.tables import binomial, timed_array
 
 
 @dataclass(frozen=True)
@@ -61,6 +30,21 @@ class Place:
     wide: bool = False
     # Where loads go, if the index is known outside the body.
     lines: list[str] | None = field(default=None, compare=False)
+
+    def load(self, array: str) -> str:
+        return f"load({array}, {self.index})" if self.wide else f"{array}[{self.index}]"
+
+    def store(self, array: str, code: str) -> str:
+        if self.wide:
+            return f"store({array}, {self.index}, {code})"
+        return f"{array}[{self.index}] = {code}"
+
+
+CHUNK = Place(f"chunk * {WIDTH}", wide=True)
+
+
+def each_chunk(size: int, body: list[str]) -> list[str]:
+    return [f"for chunk in range({chunks(size)}):", *indented(body)] if body else []
 
 
 def _kind(variable: Any) -> str:
@@ -73,15 +57,24 @@ def _kind(variable: Any) -> str:
 class Scope(Renderer):
     """A loop body. Each variable is loaded at most once, and stored at the end."""
 
-    def __init__(self, context: Context, **places: Place) -> None:
+    def __init__(self, context: Context, once: list[str] | None = None, **places: Place) -> None:
+        """``once`` takes the lines that are the same for all elements, to go before the loop."""
         self.context = context
         self.real = context.real
         self.wide = any(place.wide for place in places.values())
         self.lines: list[str] = []
+        self._once = self.lines if once is None else once
         self._places = {"shared": Place("0"), **places}
         self._loaded: dict[tuple[Any, Place], Value] = {}
-        self._dirty: dict[tuple[Any, Place], None] = {}
-        self._steady: set[str] = set()
+        self._original: dict[tuple[Any, Place], Value] = {}
+        self._masks: dict[tuple[Any, Place], set[Value | None]] = {}  # of the writes to each
+
+    def rearranged(self, op: Operation, by_element: bool = True) -> Rearranged:
+        context = self.context
+        if op not in context.written_once:
+            by_element = by_element and context.opening is not None
+            context.written_once[op] = rearrange(op, context.changing, by_element)
+        return context.written_once[op]
 
     def run(
         self,
@@ -91,66 +84,96 @@ class Scope(Renderer):
         known: dict[str, Value] | None = None,
     ) -> dict[str, Value]:
         """Add an operation, which acts only where the mask is set. Returns its temporaries."""
-        self._op = op
+        self._op, self._steady = op, self.rearranged(op).steady
         temporaries = dict(known or {})
-        for statement in op.statements if statements is None else statements:
+        for statement in self.rearranged(op).statements if statements is None else statements:
             name, value = statement.target, self.render(statement.value, temporaries)
             if isinstance(op.code.variables.get(name), ArrayVariable):
-                self._write(name, value, mask)
+                only_if = temporaries[statement.only_if] if statement.only_if else mask
+                self._write(name, value, only_if)
             else:
                 temporaries[name] = self.keep(value, name)
         return temporaries
 
-    def finish(self) -> list[str]:
-        for variable, place in self._dirty:
-            array = self.context.memory.variable(variable)
-            code = self._loaded[variable, place].to(dtype_name(variable), place.wide)
-            self.lines.append(
-                f"store({array}, {place.index}, {code})"
-                if place.wide
-                else f"{array}[{place.index}] = {code}"
-            )
+    def finish(self, only_where: Value | None = None, seldom: bool = False) -> list[str]:
+        """Add the stores. With ``seldom``, a branch skips those whose mask is empty."""
+        for (variable, place), masks in self._masks.items():
+            value = self._loaded[variable, place]
+            if only_where:
+                value = self.choose(only_where, value, self._load(variable, place), value.kind)
+            code = value.to(dtype_name(variable), place.wide)
+            line = place.store(self.context.memory.variable(variable), code)
+            mask = next(iter(masks))
+            if seldom and len(masks) == 1 and mask:
+                self.lines += [f"if bits({mask.to('boolean')}):", *indented([line])]
+            else:
+                self.lines.append(line)
         return self.lines
 
     def keep(self, value: Value, hint: str = "x", lines: list[str] | None = None) -> Value:
         if value.code.isidentifier():
             return value
         name = self.context.fresh(hint)
-        if value.uniform and self._is_steady(value.code):
-            lines = self.context.hoisted
-            self._steady.add(name)
+        if value.uniform:
+            lines = self.context.hoisted if value.steady else self._once
         (self.lines if lines is None else lines).append(f"{name} = {value.code}")
         return replace(value, code=name)
 
-    def _is_steady(self, code: str) -> bool:
-        """Whether code uses nothing that changes from step to step."""
-        names = {n.id for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Name)}
-        return names <= self._steady | PURE
-
     def read(self, name: str) -> Value:
-        variable, memory = self._op.code.variables[name], self.context.memory
+        if name in self._steady:
+            return self._read_steady(name)
+        variable = self._op.code.variables[name]
         if clock := clock_of(variable):
-            label = self.context.label(clock)
-            ticks = Value(f"ticks(step, period_{label})", "int64", uniform=True, precise=True)
-            time = replace(ticks, code=f"({ticks.code} * dt_{label})", kind="float64")
-            return time if variable.name == "t" else ticks
-        dtype, kind = dtype_name(variable), _kind(variable)
+            ticks = Value(self.context.ticks(clock), "int64", uniform=True, precise=True)
+            code = f"({ticks.code} * dt_{self.context.label(clock)})"
+            return replace(ticks, code=code, kind="float64") if variable.name == "t" else ticks
         if not isinstance(variable, ArrayVariable):
-            code = memory.constant(name, dtype, variable.get_value())
-            self._steady.add(code.removesuffix("[0]"))
-            return self.keep(Value(Value(code, dtype).to(kind), kind, uniform=True), name)
+            dtype, kind = dtype_name(variable), _kind(variable)
+            code = self.context.memory.constant(name, dtype, variable.get_value())
+            return Value(Value(code, dtype).to(kind), kind, uniform=True, steady=True)
         place = self._place(name)
-        if (variable, place) not in self._loaded:
-            array, shared = memory.variable(variable), variable.scalar
-            code = f"load({array}, {place.index})" if place.wide else f"{array}[{place.index}]"
-            if shared and variable not in self.context.changing:
-                self._steady.add(array)
-            value = Value(
-                Value(code, dtype, place.wide).to(kind), kind, place.wide, shared, kind == "int64"
-            )
+        return self._loaded.get((variable, place)) or self._load(variable, place)
+
+    def _load(self, variable: Any, place: Place) -> Value:
+        """What a variable held before this body."""
+        if (variable, place) not in self._original:
+            kind, array = _kind(variable), self.context.memory.variable(variable)
+            code = Value(place.load(array), dtype_name(variable), place.wide).to(kind)
+            steady = variable not in self.context.changing
+            value = Value(code, kind, place.wide, variable.scalar, kind == "int64", steady)
             outside = None if variable in self._op.writes else place.lines
-            self._loaded[variable, place] = self.keep(value, name, outside)
-        return self._loaded[variable, place]
+            self._original[variable, place] = self.keep(value, variable.name, outside)
+        return self._original[variable, place]
+
+    def _read_steady(self, name: str) -> Value:
+        node, array_name = self._steady[name]
+        if array_name is None:
+            return self.keep(self.render(node, {}), name)
+        if (self._op, name) not in self.context.written_once:
+            self.context.written_once[self._op, name] = self._prepare(node, array_name)
+        held, place = self.context.written_once[self._op, name], self._place(array_name)
+        code = place.load(held.code)
+        if held.kind == "boolean":
+            position = f"({place.index}) // {WIDTH}"
+            code = f"load_mask({held.code}, {position})"
+            if not place.wide:
+                code = f"lane_of({code}, ({place.index}) % {WIDTH})"
+        return self.keep(replace(held, code=code, wide=place.wide), name, place.lines)
+
+    def _prepare(self, node: ast.expr, array_name: str) -> Value:
+        """Fill an array, before each stretch, with an expression's value for every neuron."""
+        scope = Scope(self.context, None, **{self._op.place(array_name): CHUNK})
+        scope._op, scope._steady = self._op, {}
+        value, size = scope.render(node, {}), self._op.code.variables[array_name].size
+        is_mask = value.kind == "boolean"
+        array = self.context.memory.for_each_neuron(
+            self.context.fresh("steady"), "uint16" if is_mask else value.kind, size
+        )
+        store = (
+            f"{array}[chunk] = bits({value.code})" if is_mask else CHUNK.store(array, value.code)
+        )
+        self.context.prepared += each_chunk(size, [*scope.lines, store])
+        return replace(value, code=array)
 
     def _place(self, name: str) -> Place:
         place = self._op.place(name)
@@ -166,23 +189,16 @@ class Scope(Renderer):
             value = self.choose(test, value, self.read(name), kind)
         stored = Value(value.to(kind, place.wide), kind, place.wide, precise=kind == "int64")
         self._loaded[variable, place] = self.keep(stored, name)
-        self._dirty[variable, place] = None
+        self._masks.setdefault((variable, place), set()).add(mask)
 
     def look_up(self, function: str, arguments: list[Value]) -> Value | None:
-        table = self._op.code.variables.get(function)
-        if isinstance(table, TimedArray):
-            memory, name = self.context.memory, f"{self._op.name}_{function}"
-            values = memory.add(name, "float64", lambda: table.values.ravel())
-            dt = memory.parameter(f"{name}_dt", "float64", lambda: table.dt)
-            rows = memory.parameter(f"{name}_rows", "int64", lambda: len(table.values))
-            time, label = arguments[0].to("float64"), self.context.label(self._op.code.owner.clock)
-            index = f"table_row({time}, {dt}, dt_{label}, {rows})"
-            code = f"{values}[{index}]"
-            if table.values.ndim == 2:
-                width = memory.parameter(f"{name}_width", "int64", lambda: table.values.shape[1])
-                code = f"table_cell({values}, {index}, {arguments[1].to('int64')}, {width})"
-            return Value(code, "float64", uniform=all(value.uniform for value in arguments))
-        custom = isinstance(table, Function) and table is not DEFAULT_FUNCTIONS.get(function)
+        called, name = self._op.code.variables.get(function), f"{self._op.name}_{function}"
+        if isinstance(called, TimedArray):
+            group_dt = self._op.code.owner.clock.dt_
+            return timed_array(self, self.context.memory, name, called, group_dt, arguments)
+        if isinstance(called, BinomialFunction):
+            return binomial(self, self.context, name, called)
+        custom = isinstance(called, Function) and called is not DEFAULT_FUNCTIONS.get(function)
         if custom or function not in FUNCTIONS:
             raise UnsupportedFeatureError(f"the function '{function}'", self._op.name)
         return None

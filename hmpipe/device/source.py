@@ -6,18 +6,22 @@ stretch is computed before it.
 
 from itertools import takewhile
 
+from hmpipe.device.clocks import LONGEST_STRETCH
+from hmpipe.device.context import Context, indented
+from hmpipe.device.counting import counted, tally
+from hmpipe.device.elements import one_by_one, spike_generator
 from hmpipe.device.events import event_loop
 from hmpipe.device.monitors import record_rate, record_state
-from hmpipe.device.neurons import one_by_one, spike_generator, wide_pass
 from hmpipe.device.operations import Operation
+from hmpipe.device.passes import hold_events, wide_pass
 from hmpipe.device.schedule import Stage, fuse, fuse_step
-from hmpipe.device.scope import Context, indented
 
-LONGEST_STRETCH = 1024
 HEADER = """\
 import operator
 import numpy as np
 from numba import boolean, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32
+from hmpipe.device.elementary import *
+from hmpipe.device.generator import *
 from hmpipe.device.helpers import *
 from hmpipe.device.lanes import *
 
@@ -37,11 +41,13 @@ def _emit(context: Context, stages: list[Stage]) -> list[str]:
         op = stage.operations[0]
         if stage.loop == "alone":
             body = ALONE.get(op.kind, one_by_one)(context, op)
+        elif stage.loop == "tally":
+            body = tally(context, op)
         else:
             body = (wide_pass if stage.loop == "neurons" else event_loop)(context, stage)
         if context.period(op.runner.clock) > 1:
             body = [f"if step == due_{context.label(op.runner.clock)}:", *indented(body)]
-        lines += [f"# {', '.join(o.name for o in stage.late_resets + stage.operations)}", *body]
+        lines += [f"# {', '.join(o.name for o in stage.late + stage.operations)}", *body]
     return lines
 
 
@@ -51,9 +57,10 @@ def generate(context: Context, operations: list[Operation]) -> str:
     context.changing = {variable for op in operations for variable in op.writes}
     opening = _emit(context, fuse(leading))
     opening = context.hoisted + opening
-    context.hoisted = []
+    context.hoisted, context.opening = [], leading
     context.changing = {variable for op in operations[len(leading) :] for variable in op.writes}
-    step = _emit(context, fuse_step(operations[len(leading) :]))
+    stages = fuse_step([counted(context, op) for op in operations[len(leading) :]])
+    step = _emit(context, stages) + hold_events(context, stages)
 
     constants, ends = [], [f"end = min(last, step + {LONGEST_STRETCH})"]
     for clock in context.clocks:
@@ -63,8 +70,8 @@ def generate(context: Context, operations: list[Operation]) -> str:
         constants += [f"dt_{name} = {dt}", f"period_{name} = {period if slow else 1}"]
         if slow:
             ends += [
-                f"due_{name} = ticks(step, period_{name}) * period_{name}",
-                f"end = min(end, ticks(step + 1, period_{name}) * period_{name})",
+                f"due_{name} = {context.ticks(clock)} * period_{name}",
+                f"end = min(end, {context.next_tick(clock)})",
             ]
     stretch = [
         "begin = step",
@@ -74,6 +81,7 @@ def generate(context: Context, operations: list[Operation]) -> str:
         "    break",
         *opening,
         *context.hoisted,
+        *context.prepared,
         "while step < end:",
         *indented([*step, "step += 1"]),
         *context.afterwards,

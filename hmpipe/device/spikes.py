@@ -7,24 +7,24 @@ spikes within one step keep the order of their times.
 import numpy as np
 from brian2 import SpikeGeneratorGroup
 
+from hmpipe.device.context import Context, indented
 from hmpipe.device.delays import COLUMNS
 from hmpipe.device.layout import WORD
 from hmpipe.device.memory import Blank, words
 from hmpipe.device.operations import Operation
-from hmpipe.device.scope import Context, indented
 
 
 def is_generated(op: Operation) -> bool:
     return isinstance(op.events.owner, SpikeGeneratorGroup)
 
 
-def in_range(start: int, stop: int) -> str:
-    """Source that masks word ``w`` of events down to a range of neurons."""
+def in_range(start: int, stop: int, index: str = "w", width: int = WORD) -> str:
+    """Source that masks the word with this index down to a range of neurons."""
     source = ""
-    if start % WORD:
-        source += f" & (-1 << {start % WORD} if w == {start // WORD} else -1)"
-    if stop % WORD:
-        source += f" & ({(1 << stop % WORD) - 1} if w == {stop // WORD} else -1)"
+    if start % width:
+        source += f" & (-1 << {start % width} if {index} == {start // width} else -1)"
+    if stop % width:
+        source += f" & ({(1 << stop % width) - 1} if {index} == {stop // width} else -1)"
     return source
 
 
