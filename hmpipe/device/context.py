@@ -52,5 +52,12 @@ class Context:
         setters = [op for op in self.opening or [] if op.writes & variables]
         return list(dict.fromkeys(op.runner.clock for op in setters))
 
+    def hoist(self, code: str, hint: str) -> str:
+        """A name for a value that is computed before each stretch, and shared by all who ask."""
+        if code not in self.written_once:
+            self.written_once[code] = self.fresh(hint)
+            self.hoisted.append(f"{self.written_once[code]} = {code}")
+        return self.written_once[code]
+
     def fresh(self, hint: str) -> str:
         return f"{hint.strip('_')}_{next(self._numbers)}"

@@ -12,8 +12,7 @@ from typing import Any
 from hmpipe.device.clocks import RASTER_ROW
 from hmpipe.device.context import Context, indented
 from hmpipe.device.expressions import Value
-from hmpipe.device.lanes import WIDTH
-from hmpipe.device.layout import WORD
+from hmpipe.device.lanes import WIDTH, WORD
 from hmpipe.device.memory import chunks, words
 from hmpipe.device.operations import Operation, Statement, clock_of, parse, substitute
 from hmpipe.device.scope import CHUNK, Scope, each_chunk
@@ -24,16 +23,15 @@ from hmpipe.device.spikes import is_generated
 def adds_a_value_of_the_target(op: Operation) -> bool:
     if op.kind != "synapses" or op.runner.prepost != "pre" or op.delayed or is_generated(op):
         return False
-    ends = {op.synapses.variables[f"_synaptic_{side}"] for side in ("pre", "post")}
-    read_directly = {op.code.variables.get(name) for s in op.statements for name in s.names}
     return (
         op.writes == op.only_adds
+        and not op.reads_or_writes_synapses
         and all(s.increments or s.target.startswith("_lio") for s in op.statements)
         and not any(variable.is_integer for variable in op.writes)
         and all(
             (place == "shared" and not clock_of(variable))
             or (place == "post" and variable.owner.name == op.group.name)
-            or variable in ends - read_directly
+            or place == "own"
             for variable, place, _ in op.accesses
         )
     )

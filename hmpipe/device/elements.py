@@ -1,7 +1,7 @@
 """Loops over the elements of a group one by one: for code that follows indices, and for sums."""
 
 from hmpipe.device.context import Context, indented
-from hmpipe.device.layout import WORD
+from hmpipe.device.lanes import WORD
 from hmpipe.device.memory import words
 from hmpipe.device.operations import Operation
 from hmpipe.device.scope import Place, Scope
@@ -19,7 +19,7 @@ def _set_bit(context: Context, op: Operation, neuron: str) -> str:
 def element(context: Context, op: Operation, number: str) -> Place:
     """Where an operation finds its n-th neuron or synapse."""
     layout = None if op.synapses is None else context.layouts[op.synapses.name]
-    if layout is None or not layout.blocked:
+    if layout is None or not layout.height:
         return Place(number)
     slots = context.memory.add(f"{op.synapses.name}_slots", "int32", lambda: layout.slots)
     return Place(f"{slots}[{number}]")

@@ -5,7 +5,7 @@ fast-math flag is set, so a result does not depend on which loop a statement was
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +14,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
+TILE = 4  # Lanes can also stand for a square.
+WORD = 64  # bits, one for each neuron
 I16, I32, I64 = (ir.IntType(bits) for bits in (16, 32, 64))
 BITS = ir.VectorType(ir.IntType(1), WIDTH)
 
@@ -119,6 +121,40 @@ def store(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value:
         value = call_llvm(builder, "arithmetic.fence", value)
     builder.store(value, wide_pointer(builder, pointer, index, value.type.element), align=1)
     return context.get_dummy_value()
+
+
+def _side(builder: Any, pointer: Any, index: Any, tile: int = 0) -> Any:
+    """A pointer to the values along one side of a tile."""
+    start = builder.gep(pointer, [builder.add(index, I64(tile * WIDTH))], inbounds=True)
+    return builder.bitcast(start, ir.VectorType(pointer.type.pointee, TILE).as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
+    order = list(lanes)
+    return builder.shuffle_vector(first, second, ir.VectorType(I32, len(order))(order))
+
+
+@primitive(lambda pointer, index: Lanes(pointer.dtype))
+def load_row(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
+    """One row of four tiles that stand side by side."""
+    a, b, c, d = (builder.load(_side(builder, pointer, index, k), align=1) for k in range(TILE))
+    halves = [_shuffle(builder, *pair, range(2 * TILE)) for pair in ((a, b), (c, d))]
+    return _shuffle(builder, halves[0], halves[1], range(WIDTH))
+
+
+@primitive(lambda pointer, index, value: types.void)
+def store_row(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value: Any) -> Any:
+    for k in range(TILE):
+        part = _shuffle(builder, value, value, range(k * TILE, (k + 1) * TILE))
+        builder.store(part, _side(builder, pointer, index, k), align=1)
+    return context.get_dummy_value()
+
+
+@primitive(lambda pointer, index: Lanes(pointer.dtype))
+def load_band(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
+    """Four values, each spread over a row of a tile."""
+    values = builder.load(_side(builder, pointer, index), align=1)
+    return _shuffle(builder, values, values, (lane // TILE for lane in range(WIDTH)))
 
 
 # Bit masks

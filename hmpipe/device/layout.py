@@ -1,43 +1,65 @@
 """Where each synapse's variables live, and the tables that lead from a spike to its synapses.
 
 Dense wiring is stored as blocks: a block holds one source neuron's synapses onto 16 adjacent
-targets, with a bit mask of those that exist, so that a spike updates 16 targets at once. Sparse
-wiring, and wiring with several synapses for one pair, keeps Brian2's own order.
+targets, with a bit mask of those that exist, so that a spike updates 16 targets at once.
+
+If the targets' spikes change the synapses too, a block holds a band of four sources, as four tiles
+of 4 sources × 4 targets. Then a spike at either end finds four of its synapses in one cache line.
+
+Sparse wiring, and wiring with several synapses for one pair, keeps Brian2's own order.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from brian2 import Subgroup
 
-from hmpipe.device.lanes import WIDTH
+from hmpipe.device.lanes import TILE, WIDTH, WORD
+from hmpipe.device.operations import whole_group
 from hmpipe.device.sources import MAX_UNROLLED_DEPTH, Sources, sources_if_cheaper
 
-WORD = 64
-ROWS_PER_WORD = WORD + 1  # the last is empty, and is where a padding event leads
 MIN_SYNAPSES_PER_BLOCK = 1.2
+MIN_SYNAPSES_PER_TILE = 4
+MAX_UNROLLED_TILES = 8
 MAX_PADDING = 12
 
 
+@dataclass
+class Lists:
+    """Each neuron's synapses, or each chunk's blocks, one list after the other."""
+
+    starts: np.ndarray
+    slots: np.ndarray
+    far: np.ndarray  # the neuron at the other end, or the first of a band
+
+
+def _bits(places: np.ndarray, size: int) -> np.ndarray:
+    present = np.zeros(size, bool)
+    present[places] = True
+    return np.packbits(present, bitorder="little").view(np.uint16)
+
+
 class Layout:
-    blocked: bool
-    depth: int  # blocks in every row, or 0 where rows differ
+    height: int  # sources in a block, or 0 where there are no blocks
+    depth: int  # blocks for every band of sources, or 0 where they differ
+    tiles_per_target: int  # or 0 where they differ
     size: int
     slots: np.ndarray  # of each synapse
     sources: Sources | None  # where it pays to count each target's inputs
 
-    def __init__(self, synapses: Any, may_block: bool, may_count: bool) -> None:
+    def __init__(self, synapses: Any, may_block: bool, may_tile: bool, may_count: bool) -> None:
         self.synapses = synapses
-        self._may_block, self._may_count = may_block, may_count
+        self._may_block, self._may_tile, self._may_count = may_block, may_tile, may_count
         self._ends: dict[str, np.ndarray] = {}
-        self._lists: dict[tuple[str, bool], tuple[np.ndarray, np.ndarray]] = {}
+        self._lists: dict[tuple[str, bool], Lists] = {}
         self._sizes = {"pre": synapses.source.stop, "post": synapses.target.stop}
         self.refresh()
 
     @property
-    def shape(self) -> tuple[bool, int, int | None]:
+    def shape(self) -> tuple[int | None, ...]:
         """All that the generated source depends on."""
-        return self.blocked, self.depth, self.sources.depth if self.sources else None
+        counted = self.sources.depth if self.sources else None
+        return self.height, self.depth, self.tiles_per_target, counted
 
     def refresh(self) -> None:
         """Follow any change of wiring."""
@@ -45,71 +67,87 @@ class Layout:
         if self._ends and all(np.array_equal(ends[s], self._ends[s]) for s in ends):
             return
         self._ends = {side: values.astype(np.int64) for side, values in ends.items()}
-        self._lists = {}
-        self.blocked, self.depth = False, 0
+        self._lists, self.sources = {}, None
+        self.height = self.depth = self.tiles_per_target = 0
         self.size = len(ends["pre"])
         self.slots = np.arange(self.size)
-        if self._may_block and self.size:
-            self._block(self._ends["pre"], self._ends["post"])
-        self.sources = None
-        if self._may_count and self.size:
-            target, dt_s = self.synapses.target, float(self.synapses.source.clock.dt_)
-            size = len(target.source if isinstance(target, Subgroup) else target)
-            self.sources = sources_if_cheaper(self._ends["pre"], self._ends["post"], size, dt_s)
-
-    def _block(self, pre: np.ndarray, post: np.ndarray) -> None:
-        chunks = self._sizes["post"] // WIDTH + 1
-        n_rows = -(-self._sizes["pre"] // WORD) * ROWS_PER_WORD
-        rows = pre + pre // WORD
-        keys, block = np.unique(rows * chunks + post // WIDTH, return_inverse=True)
-        places = block * WIDTH + post % WIDTH
-        if len(pre) < MIN_SYNAPSES_PER_BLOCK * len(keys) or np.bincount(places).max() > 1:
+        if not self.size:
             return
-        per_row = np.bincount(keys // chunks, minlength=n_rows)
-        self.row_starts = np.concatenate([[0], np.cumsum(per_row)])
+        if self._may_count:
+            targets, dt_s = len(whole_group(self.synapses.target)), self.synapses.source.clock.dt_
+            self.sources = sources_if_cheaper(*self._ends.values(), targets, float(dt_s))
+        if self._may_block and self._may_tile:
+            self._block(TILE, MIN_SYNAPSES_PER_TILE * TILE)
+        if self._may_block and not self.height:
+            self._block(1, MIN_SYNAPSES_PER_BLOCK)
+
+    def _block(self, height: int, fewest_per_block: float) -> None:
+        pre, post = self._ends.values()
+        chunks = -(-self._sizes["post"] // WIDTH)
+        # After each word's bands comes an empty one, which is where a padding event leads.
+        n_bands = -(-self._sizes["pre"] // WORD) * (WORD // height + 1)
+        keys, block = np.unique(
+            (pre // height + pre // WORD) * chunks + post // WIDTH, return_inverse=True
+        )
+        band, chunk = np.divmod(keys, chunks)
+        in_rows = pre % height * WIDTH + post % WIDTH
+        if len(pre) < fewest_per_block * len(keys):
+            return
+        if np.bincount(block * height * WIDTH + in_rows).max() > 1:
+            return
+        per_band = np.bincount(band, minlength=n_bands)
+        self.band_starts = np.concatenate([[0], np.cumsum(per_band)])
         position, n_blocks = np.arange(len(keys)), len(keys)
-        if per_row.max() <= MAX_UNROLLED_DEPTH:
-            self.depth = int(per_row.max())
-            position += keys // chunks * self.depth - self.row_starts[keys // chunks]
-            n_blocks = n_rows * self.depth
-        self.blocked, self.size = True, n_blocks * WIDTH
-        self.slots = position[block] * WIDTH + post % WIDTH
+        if per_band.max() <= MAX_UNROLLED_DEPTH:
+            self.depth = int(per_band.max())
+            position += band * self.depth - self.band_starts[band]
+            n_blocks = n_bands * self.depth
+        self.height, self.size = height, n_blocks * height * WIDTH
+        first_slots = position[block] * height * WIDTH
+        self.slots = first_slots + in_rows
+        self.row_masks = _bits(self.slots, self.size)
         # Empty blocks rewrite targets unchanged. Spread out, they do not wait for each other.
-        self.block_targets = np.arange(n_blocks) % max(chunks - 1, 1) * WIDTH
-        self.block_targets[position] = keys % chunks * WIDTH
-        present = np.zeros(self.size, bool)
-        present[self.slots] = True
-        self.block_masks = np.packbits(present, bitorder="little").view(np.uint16)
+        self.block_targets = np.arange(n_blocks) % chunks * WIDTH
+        self.block_targets[position] = chunk * WIDTH
+        if height == TILE:
+            self.slots = (
+                first_slots + post % WIDTH // TILE * WIDTH + pre % TILE * TILE + post % TILE
+            )
+            self.tile_masks = _bits(self.slots, self.size)
+            order = np.argsort(chunk, kind="stable")
+            starts = np.searchsorted(chunk[order], np.arange(chunks + 1))
+            first_sources = (band - band // (WORD // TILE + 1)) * TILE
+            self.columns = Lists(starts, position[order] * TILE, first_sources[order])
+            if len(lengths := set(np.diff(starts))) == 1 and max(lengths) <= MAX_UNROLLED_TILES:
+                self.tiles_per_target = int(max(lengths))
 
     def pack(self, values: np.ndarray) -> np.ndarray:
-        if not self.blocked:
+        if not self.height:
             return values
         packed = np.zeros(self.size, values.dtype)
         packed[self.slots] = values
         return packed
 
-    def lists(self, side: str, may_pad: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Each neuron's start in a list, and that list: slot, far neuron, slot, far neuron...
+    def _sorted(self, side: str, order: np.ndarray) -> Lists:
+        near, far = self._ends[side], self._ends["pre" if side == "post" else "post"]
+        starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
+        return Lists(starts, self.slots[order].astype(np.uint32), far[order].astype(np.uint32))
 
-        Short lists are padded to one length, which the CPU can predict, with slots of no synapse.
-        """
+    def lists(self, side: str, may_pad: bool) -> Lists:
+        """Short lists are padded to one length, which the CPU can predict, with unused slots."""
         if (side, may_pad) not in self._lists:
-            near, far = self._ends[side], self._ends["pre" if side == "post" else "post"]
-            order = np.argsort(near, kind="stable")
-            starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
-            entries = np.stack([self.slots[order], far[order]], axis=1)
-            longest = np.diff(starts).max()
-            if may_pad and self.depth and longest <= len(near) / self._sizes[side] + MAX_PADDING:
-                padded = np.zeros((self._sizes[side], longest, 2), np.int64)
-                padded[..., 0] = self.size - 1 - np.arange(longest) % WIDTH
-                padded[near[order], np.arange(len(near)) - starts[near[order]]] = entries
-                starts, entries = np.arange(len(starts)) * longest, padded
-            self._lists[side, may_pad] = starts, entries.ravel().astype(np.uint32)
+            lists = self._sorted(side, np.argsort(self._ends[side], kind="stable"))
+            lengths = np.diff(lists.starts)
+            if may_pad and self.depth and lengths.max() <= lengths.mean() + MAX_PADDING:
+                column = np.arange(lengths.max())
+                used = (column < lengths[:, None]).ravel()
+                slots, far = np.tile(self.size - 1 - column % WIDTH, len(lengths)), 0 * used
+                slots[used], far[used] = lists.slots, lists.far
+                lists = Lists(np.arange(len(lists.starts)) * len(column), slots, far)
+            self._lists[side, may_pad] = lists
         return self._lists[side, may_pad]
 
-    def lists_by_delay(self, side: str, delays: np.ndarray) -> tuple[np.ndarray, ...]:
-        """As ``lists``, with each neuron's shortest delay first, and those delays."""
-        near, far = self._ends[side], self._ends["pre" if side == "post" else "post"]
-        order = np.lexsort((delays, near))
-        starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
-        return starts, np.stack([self.slots[order], far[order]], axis=1).ravel(), delays[order]
+    def lists_by_delay(self, side: str, delays: np.ndarray) -> tuple[Lists, np.ndarray]:
+        """Lists with each neuron's shortest delay first, and those delays."""
+        order = np.lexsort((delays, self._ends[side]))
+        return self._sorted(side, order), delays[order]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hmpipe.device.lanes import WIDTH
-from hmpipe.device.layout import WORD, Layout
+from hmpipe.device.lanes import WIDTH, WORD
+from hmpipe.device.layout import Layout
 from hmpipe.device.operations import dtype_name
 
 ALIGNMENT = 64

@@ -148,8 +148,14 @@ class Operation:
 
     @property
     def group(self) -> Any:
-        """The whole of which ``neurons`` may be a part."""
-        return self.neurons.source if isinstance(self.neurons, Subgroup) else self.neurons
+        return whole_group(self.neurons)
+
+    @property
+    def reads_or_writes_synapses(self) -> bool:
+        """Whether a pathway needs more of a synapse than the neurons at its ends."""
+        ends = {self.synapses.variables[f"_synaptic_{side}"] for side in ("pre", "post")}
+        named = {self.code.variables.get(name) for s in self.statements for name in s.names}
+        return any(p == "own" and (v not in ends or v in named) for v, p, _ in self.accesses)
 
     @property
     def events(self) -> Any:
@@ -199,6 +205,10 @@ class Operation:
     def commutes_with(self, other: "Operation") -> bool:
         clashes = self.writes & (other.reads | other.writes) | other.writes & self.reads
         return not clashes - (self.only_adds & other.only_adds)
+
+
+def whole_group(neurons: Any) -> Any:
+    return neurons.source if isinstance(neurons, Subgroup) else neurons
 
 
 def clock_of(variable: Any) -> Any:

@@ -17,6 +17,7 @@ from hmpipe.device.counting import adds_a_value_of_the_target
 from hmpipe.device.layout import Layout
 from hmpipe.device.memory import Memory
 from hmpipe.device.operations import Operation, operations
+from hmpipe.device.pathways import suits_lanes
 from hmpipe.device.source import generate
 
 NEURON_STEPS_PER_CALL = 1 << 31  # about a second, after which Ctrl-C and reports get their turn
@@ -37,10 +38,13 @@ def _lay_out(operations: list[Operation]) -> tuple[dict[str, Layout], dict[Any, 
         own = [variable for variable, names in users.items() if name in names]
         # Any other code that uses one of these arrays expects it in Brian2's order.
         private = all(users[v] == {name} and v.size == len(synapses) for v in own)
-        may_count = any(
-            op.synapses is synapses and adds_a_value_of_the_target(op) for op in operations
+        its = [op for op in operations if op.synapses is not None and op.synapses.name == name]
+        layouts[name] = Layout(
+            synapses,
+            may_block=private,
+            may_tile=any(suits_lanes(op, "post") for op in its),
+            may_count=any(map(adds_a_value_of_the_target, its)),
         )
-        layouts[name] = Layout(synapses, may_block=private, may_count=may_count)
         if private:
             layout_of |= dict.fromkeys(own, layouts[name])
     return layouts, layout_of

@@ -28,15 +28,16 @@ class Place:
 
     index: str
     wide: bool = False
+    form: str = ""  # how 16 values lie in memory, if not in a line: "_row" or "_band"
     # Where loads go, if the index is known outside the body.
     lines: list[str] | None = field(default=None, compare=False)
 
     def load(self, array: str) -> str:
-        return f"load({array}, {self.index})" if self.wide else f"{array}[{self.index}]"
+        return f"load{self.form}({array}, {self.index})" if self.wide else f"{array}[{self.index}]"
 
     def store(self, array: str, code: str) -> str:
         if self.wide:
-            return f"store({array}, {self.index}, {code})"
+            return f"store{self.form}({array}, {self.index}, {code})"
         return f"{array}[{self.index}] = {code}"
 
 
@@ -52,6 +53,10 @@ def _kind(variable: Any) -> str:
     if variable.is_boolean or variable.is_integer:
         return "boolean" if variable.is_boolean else "int64"
     return "float64" if variable.scalar else dtype_name(variable)
+
+
+def _stored(kind: str) -> str:
+    return "uint8" if kind == "boolean" else kind
 
 
 class Scope(Renderer):
@@ -113,9 +118,10 @@ class Scope(Renderer):
     def keep(self, value: Value, hint: str = "x", lines: list[str] | None = None) -> Value:
         if value.code.isidentifier():
             return value
+        if value.uniform and value.steady:
+            return replace(value, code=self.context.hoist(value.code, hint))
         name = self.context.fresh(hint)
-        if value.uniform:
-            lines = self.context.hoisted if value.steady else self._once
+        lines = self._once if value.uniform else lines
         (self.lines if lines is None else lines).append(f"{name} = {value.code}")
         return replace(value, code=name)
 
@@ -130,7 +136,8 @@ class Scope(Renderer):
         if not isinstance(variable, ArrayVariable):
             dtype, kind = dtype_name(variable), _kind(variable)
             code = self.context.memory.constant(name, dtype, variable.get_value())
-            return Value(Value(code, dtype).to(kind), kind, uniform=True, steady=True)
+            value = Value(Value(code, dtype).to(kind), kind, uniform=True, steady=True)
+            return self.keep(value, name)
         place = self._place(name)
         return self._loaded.get((variable, place)) or self._load(variable, place)
 
@@ -149,30 +156,29 @@ class Scope(Renderer):
         node, array_name = self._steady[name]
         if array_name is None:
             return self.keep(self.render(node, {}), name)
+        place = self._place(array_name)
         if (self._op, name) not in self.context.written_once:
-            self.context.written_once[self._op, name] = self._prepare(node, array_name)
-        held, place = self.context.written_once[self._op, name], self._place(array_name)
-        code = place.load(held.code)
-        if held.kind == "boolean":
-            position = f"({place.index}) // {WIDTH}"
-            code = f"load_mask({held.code}, {position})"
-            if not place.wide:
-                code = f"lane_of({code}, ({place.index}) % {WIDTH})"
+            self.context.written_once[self._op, name] = self._prepare(node, array_name, place)
+        held = self.context.written_once[self._op, name]
+        if held.kind == "boolean" and place == CHUNK:
+            code = f"load_mask({held.code}, chunk)"
+        else:
+            code = Value(place.load(held.code), _stored(held.kind), place.wide).to(held.kind)
         return self.keep(replace(held, code=code, wide=place.wide), name, place.lines)
 
-    def _prepare(self, node: ast.expr, array_name: str) -> Value:
+    def _prepare(self, node: ast.expr, array_name: str, place: Place) -> Value:
         """Fill an array, before each stretch, with an expression's value for every neuron."""
         scope = Scope(self.context, None, **{self._op.place(array_name): CHUNK})
         scope._op, scope._steady = self._op, {}
         value, size = scope.render(node, {}), self._op.code.variables[array_name].size
-        is_mask = value.kind == "boolean"
-        array = self.context.memory.for_each_neuron(
-            self.context.fresh("steady"), "uint16" if is_mask else value.kind, size
-        )
-        store = (
-            f"{array}[chunk] = bits({value.code})" if is_mask else CHUNK.store(array, value.code)
-        )
-        self.context.prepared += each_chunk(size, [*scope.lines, store])
+        as_bits = value.kind == "boolean" and place == CHUNK
+        dtype = "uint16" if as_bits else _stored(value.kind)
+        array = self.context.memory.for_each_neuron(self.context.fresh("steady"), dtype, size)
+        if as_bits:
+            scope.lines.append(f"{array}[chunk] = bits({value.code})")
+        else:
+            scope.lines.append(CHUNK.store(array, value.to(dtype)))
+        self.context.prepared += each_chunk(size, scope.lines)
         return replace(value, code=array)
 
     def _place(self, name: str) -> Place:
@@ -195,7 +201,7 @@ class Scope(Renderer):
         called, name = self._op.code.variables.get(function), f"{self._op.name}_{function}"
         if isinstance(called, TimedArray):
             group_dt = self._op.code.owner.clock.dt_
-            return timed_array(self, self.context.memory, name, called, group_dt, arguments)
+            return timed_array(self, self.context, name, called, group_dt, arguments)
         if isinstance(called, BinomialFunction):
             return binomial(self, self.context, name, called)
         custom = isinstance(called, Function) and called is not DEFAULT_FUNCTIONS.get(function)

@@ -9,7 +9,7 @@ from brian2 import SpikeGeneratorGroup
 
 from hmpipe.device.context import Context, indented
 from hmpipe.device.delays import COLUMNS
-from hmpipe.device.layout import WORD
+from hmpipe.device.lanes import WORD
 from hmpipe.device.memory import Blank, words
 from hmpipe.device.operations import Operation
 
@@ -102,7 +102,9 @@ class Queue:
             f"{self._now} += 1",
         ]
 
-    def after_each_delay(self, starts: str, delays: str, body: list[str]) -> list[str]:
+    def after_each_delay(
+        self, starts: str, delays: str, once: list[str], body: list[str]
+    ) -> list[str]:
         """Run the body for each entry ``n`` that is due, of lists that are sorted by delay."""
         return [
             *self._push(f"{starts}[neuron]"),
@@ -111,6 +113,7 @@ class Queue:
             f"    neuron = {self._rows}[at]",
             f"    age = {self._now} - {self._rows}[at + 1]",
             f"    n = {self._rows}[at + 2]",
+            *indented(once),
             f"    while n < {starts}[neuron + 1] and {delays}[n] == age:",
             *indented(indented([*body, "n += 1"])),
             f"    {self._rows}[at + 2] = n",

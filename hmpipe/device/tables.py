@@ -9,27 +9,26 @@ import numpy as np
 
 from hmpipe.device.context import Context
 from hmpipe.device.expressions import Renderer, Value
-from hmpipe.device.memory import Memory
 from hmpipe.device.operations import parse
 
 
-def _parameters(memory: Memory, name: str, **numbers: float) -> dict[str, Value]:
+def _parameters(context: Context, **numbers: float) -> dict[str, Value]:
     values = {}
     for key, number in numbers.items():
         kind = "int64" if isinstance(number, int) else "float64"
-        code = memory.constant(f"{name}_{key}", kind, number)
+        code = context.hoist(context.memory.constant(key, kind, number), key)
         values[key] = Value(code, kind, uniform=True, steady=True)
     return values
 
 
 def timed_array(
-    body: Renderer, memory: Memory, name: str, table: Any, group_dt: float, arguments: list[Value]
+    body: Renderer, context: Context, name: str, table: Any, group_dt: float, arguments: list[Value]
 ) -> Value:
     """Like Brian2, it rounds the time on a grid that is finer than the group's step."""
-    values = memory.add(name, "float64", lambda: table.values.ravel())
+    values = context.memory.add(name, "float64", lambda: table.values.ravel())
     finer = max(2.0 ** math.ceil(math.log2(8 / group_dt * table.dt)), 1.0)
     rows, width = len(table.values), table.values[0].size
-    bound = _parameters(memory, name, grid=table.dt / finer, finer=finer, rows=rows, width=width)
+    bound = _parameters(context, grid=table.dt / finer, finer=finer, rows=rows, width=width)
     bound["time"] = replace(arguments[0], precise=True)
     index = "clip(int((time / grid + 0.5) / finer), 0, rows - 1)"
     if table.values.ndim == 2:
@@ -47,12 +46,12 @@ def binomial(body: Renderer, context: Context, name: str, function: Any) -> Valu
     """The number of steps of the distribution function that lie below a uniform number."""
     given = inspect.getclosurevars(function.implementations["numpy"].get_code(None)).nonlocals
     if "loc" in given:  # Brian2 has chosen the normal approximation.
-        bound = _parameters(context.memory, name, loc=float(given["loc"]), sd=float(given["scale"]))
+        bound = _parameters(context, loc=float(given["loc"]), sd=float(given["scale"]))
         return body.render(parse("loc + sd * randn()"), bound)
     fewest, below = _distribution(int(given["n"]), float(given["p"]))
     steps = context.memory.add(name, "float64", lambda: below)
     chance, k = body.rand(), context.fresh("k")
-    (first,) = _parameters(context.memory, name, fewest=float(fewest)).values()
+    (first,) = _parameters(context, fewest=float(fewest)).values()
     total, step = context.fresh("total"), Value(f"{steps}[{k}]", "float64")
     reached = f"({chance.code} >= {step.to(body.real, body.wide)})"
     body.lines += [
