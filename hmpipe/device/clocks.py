@@ -12,7 +12,7 @@ from hmpipe.device.operations import UnsupportedFeatureError
 ROUNDING_ULPS = 4
 COARSE_ULP_IN_STEPS = 1e-9
 LONGEST_STRETCH = 1024  # steps
-RASTER_ROW = LONGEST_STRETCH + 8  # a word for each step, and some to spare
+RASTER_ROW = LONGEST_STRETCH + 24  # a word for each step, and some to spare
 
 
 def period(clock: Any, fastest: Any) -> int:

@@ -75,7 +75,9 @@ def add_inputs(scope: Scope, op: Operation, spikes: str) -> None:
     total, count = context.fresh("total"), context.fresh("count")
 
     def inputs(block: str) -> str:
-        return f"bits_in_common({spikes}, int64({places}[{block}]), {masks}, {block})"
+        few = table().few_words
+        place = f"int64({places}[{block}])" if few is None else f"{few:#x} >> 4 * ({block}) & 15"
+        return f"bits_in_common({spikes}, {place}, {masks}, {block})"
 
     lines = [f"{total} = " + " + ".join(inputs(f"chunk * {depth} + {k}") for k in range(depth))]
     if not depth:
@@ -115,6 +117,8 @@ def tally(context: Context, op: Operation) -> list[str]:
     count = Value(f"cast({CHUNK.load(counts)}, int64)", "int64", wide=True)
     scope.run(_times_count(op, "increment"), known={"_count": count})
     each_word = f"for w in range({words(size)}):"
+    if context.period(op.runner.clock) > 1:  # Between its ticks, nothing is noted.
+        context.prepared += [f"for n in range({words(size) * RASTER_ROW}):", f"    {raster}[n] = 0"]
     context.afterwards += [
         each_word,
         f"    count_spikes({raster}, w * {RASTER_ROW}, end - begin, {counts}, w * {WORD})",

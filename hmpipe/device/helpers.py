@@ -6,16 +6,20 @@ from numba import int32, njit
 
 from hmpipe.device.elementary import floor, log, log1p
 from hmpipe.device.generator import uniform
-from hmpipe.device.lanes import WIDTH, bits, cast, lane_of, negative, splat, where
+from hmpipe.device.lanes import (
+    WIDTH,
+    bits,
+    cast,
+    lane_of,
+    load,
+    negative,
+    splat,
+    store,
+    sum_of_lanes,
+    where,
+)
 
 helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-@helper
-def padding(events: int, visits: int) -> int:
-    """A set bit for each turn that an event loop should always take, so that its end is predictable."""
-    mean = events / visits
-    return 0 if mean < 0.3 else (1 << min(int(mean + 1.2), 62)) - 1
 
 
 @helper
@@ -41,12 +45,12 @@ def draw_spikes(
 @helper
 def count_spikes(raster: Any, row: int, steps: int, counts: Any, first: int) -> None:
     """How often each of 64 bits is set in a row of words. Eight sums share a word, a byte each."""
-    for bit in range(64):
-        counts[first + bit] = 0
-    for start in range(row, row + steps, 255):
-        for bit in range(8):
-            sums = 0
-            for step in range(start, min(start + 255, row + steps)):
-                sums += raster[step] >> bit & 0x0101010101010101
-            for byte in range(8):
-                counts[first + 8 * byte + bit] += sums >> 8 * byte & 255
+    store(raster, row + steps, splat(0))
+    for bit in range(8):
+        sums = splat(0)
+        for step in range(row, row + steps, WIDTH):
+            sums = sums + (load(raster, step) >> splat(bit) & splat(0x0101010101010101))
+        for odd in range(2):
+            totals = sum_of_lanes(sums >> splat(8 * odd) & splat(0x00FF00FF00FF00FF))
+            for pair in range(4):
+                counts[first + 16 * pair + 8 * odd + bit] = totals >> 16 * pair & 0xFFFF

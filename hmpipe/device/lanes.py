@@ -97,6 +97,16 @@ def view(context: Any, builder: Any, sig: Any, arena: Any, offset: Any, _: Any) 
     return builder.bitcast(start, context.get_value_type(sig.return_type))
 
 
+@primitive(lambda dtype: types.CPointer(dtype.instance_type))
+def registers(context: Any, builder: Any, sig: Any, _: Any) -> Any:
+    """Room for a word of neurons, which the compiler may keep out of memory."""
+    room = cgutils.alloca_once(
+        builder, ir.ArrayType(context.get_value_type(sig.return_type.dtype), WORD)
+    )
+    room.align = 64
+    return builder.bitcast(room, context.get_value_type(sig.return_type))
+
+
 @primitive(lambda pointer, indices: _like(indices, pointer.dtype))
 def gather(context: Any, builder: Any, sig: Any, pointer: Any, indices: Any) -> Any:
     if not isinstance(sig.return_type, Lanes):
@@ -123,10 +133,15 @@ def store(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value:
     return context.get_dummy_value()
 
 
-def _side(builder: Any, pointer: Any, index: Any, tile: int = 0) -> Any:
+def _side(builder: Any, pointer: Any, index: Any) -> Any:
     """A pointer to the values along one side of a tile."""
-    start = builder.gep(pointer, [builder.add(index, I64(tile * WIDTH))], inbounds=True)
+    start = builder.gep(pointer, [index], inbounds=True)
     return builder.bitcast(start, ir.VectorType(pointer.type.pointee, TILE).as_pointer())
+
+
+def _row(builder: Any, pointer: Any, index: Any, stride: Any) -> list[Any]:
+    places = [builder.add(index, builder.mul(stride, I64(k))) for k in range(TILE)]
+    return [_side(builder, pointer, place) for place in places]
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
@@ -134,19 +149,21 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any
     return builder.shuffle_vector(first, second, ir.VectorType(I32, len(order))(order))
 
 
-@primitive(lambda pointer, index: Lanes(pointer.dtype))
-def load_row(context: Any, builder: Any, sig: Any, pointer: Any, index: Any) -> Any:
-    """One row of four tiles that stand side by side."""
-    a, b, c, d = (builder.load(_side(builder, pointer, index, k), align=1) for k in range(TILE))
+@primitive(lambda pointer, index, stride: Lanes(pointer.dtype))
+def load_row(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, stride: Any) -> Any:
+    """The same row of four tiles."""
+    a, b, c, d = (builder.load(side, align=1) for side in _row(builder, pointer, index, stride))
     halves = [_shuffle(builder, *pair, range(2 * TILE)) for pair in ((a, b), (c, d))]
     return _shuffle(builder, halves[0], halves[1], range(WIDTH))
 
 
-@primitive(lambda pointer, index, value: types.void)
-def store_row(context: Any, builder: Any, sig: Any, pointer: Any, index: Any, value: Any) -> Any:
-    for k in range(TILE):
+@primitive(lambda pointer, index, stride, value: types.void)
+def store_row(
+    context: Any, builder: Any, sig: Any, pointer: Any, index: Any, stride: Any, value: Any
+) -> Any:
+    for k, side in enumerate(_row(builder, pointer, index, stride)):
         part = _shuffle(builder, value, value, range(k * TILE, (k + 1) * TILE))
-        builder.store(part, _side(builder, pointer, index, k), align=1)
+        builder.store(part, side, align=1)
     return context.get_dummy_value()
 
 
@@ -191,13 +208,8 @@ def bits_in_common(
 
 @primitive(lambda word: types.int64)
 def lowest_bit(context: Any, builder: Any, sig: Any, word: Any) -> Any:
-    """The position of the lowest set bit, or 64 when there is none."""
-    return builder.cttz(word, cgutils.false_bit)
-
-
-@primitive(lambda word: types.int64)
-def count_bits(context: Any, builder: Any, sig: Any, word: Any) -> Any:
-    return builder.ctpop(word)
+    """The position of the lowest set bit, of which there must be one."""
+    return builder.cttz(word, cgutils.true_bit)
 
 
 @primitive(lambda word: types.int64)
@@ -216,6 +228,14 @@ def splat(context: Any, builder: Any, sig: Any, value: Any) -> Any:
 @primitive(lambda value, lane: value.dtype)
 def lane_of(context: Any, builder: Any, sig: Any, value: Any, lane: Any) -> Any:
     return builder.extract_element(value, lane)
+
+
+@primitive(lambda value: value.dtype)
+def sum_of_lanes(context: Any, builder: Any, sig: Any, value: Any) -> Any:
+    """The sum of 16 integers."""
+    name = f"llvm.vector.reduce.add.v{WIDTH}{value.type.element}"
+    signature = ir.FunctionType(value.type.element, [value.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
 @primitive(lambda value, dtype: _like(value, dtype.instance_type))
@@ -313,6 +333,7 @@ _operator(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul)
 _operator(operator.truediv, ir.IRBuilder.fdiv, None)
 _operator(operator.and_, None, ir.IRBuilder.and_)
 _operator(operator.or_, None, ir.IRBuilder.or_)
+_operator(operator.rshift, None, ir.IRBuilder.lshr)  # of bit patterns, without a sign
 _operator(operator.xor, None, ir.IRBuilder.xor)
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _comparison(getattr(operator, _name), _sign)

@@ -14,23 +14,22 @@ from typing import Any
 
 import numpy as np
 
-from hmpipe.device.lanes import TILE, WIDTH, WORD
+from hmpipe.device.lanes import TILE, WIDTH
 from hmpipe.device.operations import whole_group
 from hmpipe.device.sources import MAX_UNROLLED_DEPTH, Sources, sources_if_cheaper
 
 MIN_SYNAPSES_PER_BLOCK = 1.2
 MIN_SYNAPSES_PER_TILE = 4
 MAX_UNROLLED_TILES = 8
-MAX_PADDING = 12
 
 
 @dataclass
 class Lists:
-    """Each neuron's synapses, or each chunk's blocks, one list after the other."""
+    """Each neuron's synapses, one list after the other."""
 
     starts: np.ndarray
     slots: np.ndarray
-    far: np.ndarray  # the neuron at the other end, or the first of a band
+    far: np.ndarray  # the neuron at the other end
 
 
 def _bits(places: np.ndarray, size: int) -> np.ndarray:
@@ -51,14 +50,14 @@ class Layout:
         self.synapses = synapses
         self._may_block, self._may_tile, self._may_count = may_block, may_tile, may_count
         self._ends: dict[str, np.ndarray] = {}
-        self._lists: dict[tuple[str, bool], Lists] = {}
+        self._lists: dict[str, Lists] = {}
         self._sizes = {"pre": synapses.source.stop, "post": synapses.target.stop}
         self.refresh()
 
     @property
-    def shape(self) -> tuple[int | None, ...]:
+    def shape(self) -> tuple[Any, ...]:
         """All that the generated source depends on."""
-        counted = self.sources.depth if self.sources else None
+        counted = (self.sources.depth, self.sources.few_words) if self.sources else None
         return self.height, self.depth, self.tiles_per_target, counted
 
     def refresh(self) -> None:
@@ -84,11 +83,8 @@ class Layout:
     def _block(self, height: int, fewest_per_block: float) -> None:
         pre, post = self._ends.values()
         chunks = -(-self._sizes["post"] // WIDTH)
-        # After each word's bands comes an empty one, which is where a padding event leads.
-        n_bands = -(-self._sizes["pre"] // WORD) * (WORD // height + 1)
-        keys, block = np.unique(
-            (pre // height + pre // WORD) * chunks + post // WIDTH, return_inverse=True
-        )
+        n_bands = -(-self._sizes["pre"] // height)
+        keys, block = np.unique(pre // height * chunks + post // WIDTH, return_inverse=True)
         band, chunk = np.divmod(keys, chunks)
         in_rows = pre % height * WIDTH + post % WIDTH
         if len(pre) < fewest_per_block * len(keys):
@@ -103,23 +99,34 @@ class Layout:
             position += band * self.depth - self.band_starts[band]
             n_blocks = n_bands * self.depth
         self.height, self.size = height, n_blocks * height * WIDTH
-        first_slots = position[block] * height * WIDTH
-        self.slots = first_slots + in_rows
+        self.slots = position[block] * height * WIDTH + in_rows
         self.row_masks = _bits(self.slots, self.size)
         # Empty blocks rewrite targets unchanged. Spread out, they do not wait for each other.
         self.block_targets = np.arange(n_blocks) % chunks * WIDTH
         self.block_targets[position] = chunk * WIDTH
         if height == TILE:
-            self.slots = (
-                first_slots + post % WIDTH // TILE * WIDTH + pre % TILE * TILE + post % TILE
-            )
-            self.tile_masks = _bits(self.slots, self.size)
-            order = np.argsort(chunk, kind="stable")
-            starts = np.searchsorted(chunk[order], np.arange(chunks + 1))
-            first_sources = (band - band // (WORD // TILE + 1)) * TILE
-            self.columns = Lists(starts, position[order] * TILE, first_sources[order])
-            if len(lengths := set(np.diff(starts))) == 1 and max(lengths) <= MAX_UNROLLED_TILES:
-                self.tiles_per_target = int(max(lengths))
+            self._tile(position[block], chunks)
+
+    def _tile(self, block: np.ndarray, chunks: int) -> None:
+        """Place the tiles, and list the blocks of each chunk of targets as its column."""
+        pre, post = self._ends.values()
+        chunk, first_source = np.full(len(self.block_targets), chunks), 0 * self.block_targets
+        chunk[block], first_source[block] = post // WIDTH, pre // TILE * TILE
+        order = np.argsort(chunk, kind="stable")
+        self.first_sources = first_source[order]
+        self.column_starts = np.searchsorted(chunk[order], np.arange(chunks + 1))
+        if self.depth:  # With few blocks for each source, a block's tiles stay together.
+            self.plane, self.first_tiles = 1, np.arange(len(order)) * TILE
+        else:  # With many, a column's do. Odd planes keep a block's in different cache sets.
+            self.plane, self.first_tiles = len(order) | 1, np.argsort(order)
+            self.size = TILE * self.plane * WIDTH
+        self.column_tiles = self.first_tiles[order]
+        tile = post % WIDTH // TILE * self.plane + self.first_tiles[block]
+        self.slots = tile * WIDTH + pre % TILE * TILE + post % TILE
+        self.tile_masks = _bits(self.slots, self.size)
+        lengths = np.diff(self.column_starts)
+        if lengths.min() == lengths.max() <= MAX_UNROLLED_TILES:
+            self.tiles_per_target = int(lengths.max())
 
     def pack(self, values: np.ndarray) -> np.ndarray:
         if not self.height:
@@ -133,19 +140,10 @@ class Layout:
         starts = np.searchsorted(near[order], np.arange(self._sizes[side] + 1))
         return Lists(starts, self.slots[order].astype(np.uint32), far[order].astype(np.uint32))
 
-    def lists(self, side: str, may_pad: bool) -> Lists:
-        """Short lists are padded to one length, which the CPU can predict, with unused slots."""
-        if (side, may_pad) not in self._lists:
-            lists = self._sorted(side, np.argsort(self._ends[side], kind="stable"))
-            lengths = np.diff(lists.starts)
-            if may_pad and self.depth and lengths.max() <= lengths.mean() + MAX_PADDING:
-                column = np.arange(lengths.max())
-                used = (column < lengths[:, None]).ravel()
-                slots, far = np.tile(self.size - 1 - column % WIDTH, len(lengths)), 0 * used
-                slots[used], far[used] = lists.slots, lists.far
-                lists = Lists(np.arange(len(lists.starts)) * len(column), slots, far)
-            self._lists[side, may_pad] = lists
-        return self._lists[side, may_pad]
+    def lists(self, side: str) -> Lists:
+        if side not in self._lists:
+            self._lists[side] = self._sorted(side, np.argsort(self._ends[side], kind="stable"))
+        return self._lists[side]
 
     def lists_by_delay(self, side: str, delays: np.ndarray) -> tuple[Lists, np.ndarray]:
         """Lists with each neuron's shortest delay first, and those delays."""

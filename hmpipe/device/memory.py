@@ -45,8 +45,8 @@ def chunks(size: int) -> int:
 
 
 def _with_margin(size: int) -> int:
-    """Whole words of neurons, and the one past them that a padding event reads."""
-    return words(size) * WORD + 1
+    """Whole words of neurons."""
+    return words(size) * WORD
 
 
 class Memory:

@@ -27,20 +27,13 @@ def suits_lanes(op: Operation, side: str) -> bool:
     )
 
 
-def steady_depth(context: Context, op: Operation) -> int:
-    """The number of blocks that any spike reaches, or 0 if there is no such number."""
-    return context.layouts[op.synapses.name].depth if suits_lanes(op, "pre") else 0
-
-
-def deliver(context: Context, op: Operation, word: str) -> list[str]:
-    """``word`` is the source for the word of spikes in which the neuron was found."""
+def deliver(context: Context, op: Operation) -> list[str]:
     layout = context.layouts[op.synapses.name]
     if layout.height and suits_lanes(op, "pre"):
-        return _by_blocks(context, op, layout, word)
+        return _by_blocks(context, op, layout)
     if layout.height == TILE and suits_lanes(op, "post"):
         return _by_tiles(context, op, layout)
-    pad = not op.is_random and all(place == "own" for _, place, written in op.accesses if written)
-    starts, once, body = _one_synapse(context, op, lambda: layout.lists(op.runner.prepost, pad))
+    starts, once, body = _one_synapse(context, op, lambda: layout.lists(op.runner.prepost))
     return [*once, f"for n in range({starts}[neuron], {starts}[neuron + 1]):", *indented(body)]
 
 
@@ -59,16 +52,29 @@ def _masked(scope: Scope, op: Operation, exists: str) -> list[str]:
     return indented(scope.finish(only_where=mask))
 
 
-def _by_blocks(context: Context, op: Operation, layout: Layout, word: str) -> list[str]:
+def _plane(context: Context, op: Operation, layout: Layout) -> str:
+    if layout.depth:
+        return str(layout.plane)
+    plane = context.memory.parameter(f"{op.synapses.name}_plane", "int64", lambda: layout.plane)
+    return context.hoist(plane, "plane")
+
+
+def _by_blocks(context: Context, op: Operation, layout: Layout) -> list[str]:
     memory, name, height = context.memory, op.synapses.name, layout.height
     rows = layout.size // WIDTH if layout.depth else None
     masks = memory.add(f"{name}_masks", "uint16", lambda: layout.row_masks, length=rows)
     targets = memory.add(f"{name}_targets", "uint32", lambda: layout.block_targets, length=rows)
-    once = [f"band = (neuron >> {height.bit_length() - 1}) + {word}"]
+    once = [f"band = neuron >> {height.bit_length() - 1}"]
     row, own = "block", Place(f"block * {WIDTH}", wide=True)
     if height == TILE:
         row = f"block * {TILE} + (neuron & {TILE - 1})"
-        own = Place(f"block * {TILE * WIDTH} + (neuron & {TILE - 1}) * {TILE}", True, "_row")
+        tile = f"block * {TILE}"
+        if not layout.depth:
+            tile = (
+                f"int64({memory.add(f'{name}_tiles', 'uint32', lambda: layout.first_tiles)}[block])"
+            )
+        first = f"{tile} * {WIDTH} + (neuron & {TILE - 1}) * {TILE}"
+        own = Place(f"{first}, {_plane(context, op, layout)} * {WIDTH}", True, "_row")
     scope = Scope(context, pre=Place("neuron", lines=once), own=own, post=Place("target", True))
     scope.lines.append(f"target = int64({targets}[block])")
     body = _masked(scope, op, f"load_mask({masks}, {row})")
@@ -84,8 +90,7 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
     memory, name, count = context.memory, op.synapses.name, layout.tiles_per_target
     length = layout.size // WIDTH if layout.depth else None
     masks = memory.add(f"{name}_tile_masks", "uint16", lambda: layout.tile_masks, length=length)
-    tiles = memory.add(f"{name}_tiles", "uint32", lambda: layout.columns.slots, length=length)
-    bands = memory.add(f"{name}_firsts", "uint32", lambda: layout.columns.far, length=length)
+    bands = memory.add(f"{name}_firsts", "uint32", lambda: layout.first_sources, length=length)
     chunk = f"(neuron >> {WIDTH.bit_length() - 1})"
     once = [f"column = mask_of({FIRST_COLUMN} << (neuron & {TILE - 1}))"]
     scope = Scope(
@@ -94,15 +99,21 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
         own=Place(f"tile * {WIDTH}", wide=True),
         post=Place("neuron", lines=once),
     )
+    first = "n"
+    if layout.depth:
+        tiles = memory.add(
+            f"{name}_column_tiles", "uint32", lambda: layout.column_tiles, length=length
+        )
+        first = f"int64({tiles}[n])"
     scope.lines += [
-        f"tile = int64({tiles}[n]) + (neuron & {WIDTH - 1}) // {TILE}",
+        f"tile = (neuron & {WIDTH - 1}) // {TILE} * {_plane(context, op, layout)} + {first}",
         f"source = int64({bands}[n])",
     ]
     body = _masked(scope, op, f"(load_mask({masks}, tile) & column)")
     if count:
         loop = [f"for k in range({count}):", f"    n = {chunk} * {count} + k"]
     else:
-        starts = memory.add(f"{name}_columns", "int64", lambda: layout.columns.starts)
+        starts = memory.add(f"{name}_columns", "int64", lambda: layout.column_starts)
         loop = [f"for n in range({starts}[{chunk}], {starts}[{chunk} + 1]):"]
     return [*once, *loop, *body]
 

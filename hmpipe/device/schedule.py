@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from hmpipe.device.operations import Operation, clock_of
@@ -40,6 +41,8 @@ def _pass_of(op: Operation) -> Any:
 def _stage_of(op: Operation) -> Stage:
     if op.kind in ("stateupdate", "threshold", "synapses") and _is_elementwise(op):
         return Stage("neurons", _pass_of(op), [op])
+    if op.is_counter:
+        return Stage("tally", op, [op])
     if op.kind in PER_EVENT:
         own_queue = op.name if op.delayed else None
         return Stage("events", (op.events, op.event_range, op.runner.clock.id, own_queue), [op])
@@ -54,6 +57,7 @@ def _resets_within(op: Operation, stage: Stage) -> bool:
     """Whether it is a reset that can be masked arithmetic in the pass that finds its spikes."""
     return (
         op.kind == "reset"
+        and not op.is_counter
         and stage.loop == "neurons"
         and stage.key == _pass_of(op)
         and any(op.events in other.writes for other in stage.operations)
@@ -98,6 +102,8 @@ def _counters_apart(operations: list[Operation]) -> Iterator[Operation]:
             statement
             for statement in op.statements
             if op.kind == "reset"
+            and len(op.group) <= MOST_TALLIED
+            and _is_elementwise(op)
             and statement.increments
             and isinstance(statement.increment, ast.Constant)
             and isinstance(statement.increment.value, int)
@@ -117,19 +123,42 @@ def _home(op: Operation, stages: list[Stage]) -> Stage | None:
     return next((stage for stage in stages if _resets_within(op, stage)), None)
 
 
+def _off_the_step(op: Operation) -> Operation:
+    """A late operation follows a copy of its spikes, so new ones do not disturb it."""
+    return replace(op, reads=op.reads - {op.events})
+
+
 def _can_wait(op: Operation, stages: list[Stage], later: list[Operation]) -> bool:
     home = _home(op, stages)
     if home is None or any(clock_of(variable) for variable in op.reads):
         return False
     earlier = [other for stage in stages[: stages.index(home)] for other in stage.operations]
-    # It follows a copy of its spikes, so new ones do not disturb it.
-    return _commutes(op, later) and _commutes(replace(op, reads=op.reads - {op.events}), earlier)
+    return _commutes(op, later) and _commutes(_off_the_step(op), earlier)
+
+
+def _interleave(stages: list[Stage]) -> None:
+    """Put off a pass until just before a loop over events, where nothing needs it sooner.
+
+    The CPU cannot predict how long such a loop is. It finds out while it works through the pass.
+    """
+    for loop in [b for a, b in pairwise(stages) if a.loop == b.loop == "events"]:
+        position = stages.index(loop)
+        for k in reversed(range(position - 1)):
+            moved, between = stages[k], stages[k + 1 : position]
+            others = [op for stage in between for op in stage.late + stage.operations]
+            if (
+                moved.loop == between[0].loop == "neurons"
+                and any(op.kind == "stateupdate" for op in moved.operations)
+                and all(_commutes(op, others) for op in moved.late + moved.operations)
+            ):
+                stages.insert(position - 1, stages.pop(k))
+                break
 
 
 def fuse_step(operations: list[Operation]) -> list[Stage]:
     """As ``fuse``, with resets and counted inputs put off to the next step's passes if possible."""
-    operations = list(_counters_apart(operations))
     one_clock = len({op.runner.clock.id for op in operations}) == 1
+    operations = list(_counters_apart(operations))
     apart = [op for stage in fuse(operations) if stage.loop == "events" for op in stage.operations]
     late = [op for op in operations if one_clock and (op.by_count or op in apart)]
     while True:
@@ -143,9 +172,7 @@ def fuse_step(operations: list[Operation]) -> list[Stage]:
             break
         late = waiting
     for stage in stages:
-        stage.late = [op for op in late if _home(op, stages) is stage]
-        op, *others = stage.operations
-        small = op.is_counter and len(op.group) <= MOST_TALLIED
-        if small and not others and one_clock and _is_elementwise(op):
-            stage.loop = "tally"
+        stage.late = [_off_the_step(op) for op in late if _home(op, stages) is stage]
+    if not __import__("os").environ.get("NOINT"):
+        _interleave(stages)
     return stages

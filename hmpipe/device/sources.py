@@ -25,6 +25,16 @@ class Sources:
     starts: np.ndarray  # the first block of each 16 targets
     depth: int  # blocks for every 16 targets, or 0 where they differ
 
+    @property
+    def few_words(self) -> int | None:
+        """If they are few, the blocks' words as the hexadecimal digits of one number.
+
+        As part of the source, they let the compiler share a word between blocks.
+        """
+        if not self.depth or len(self.words) > 8 or self.words.max() > 15:
+            return None
+        return sum(int(word) << 4 * block for block, word in enumerate(self.words))
+
 
 def mask_dtype() -> str:
     """Without an instruction that counts the bits of each lane, short words are faster."""
