@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 import hmpipe
-from hmpipe.config.load import nested
+from hmpipe.config.text import nested
+from hmpipe.engines.preferences import own_preferences
 from hmpipe.execute.run import calibration_for
-from hmpipe.experiments.bench import Bench
-from hmpipe.model.circuit import Calibration, Circuit
+from hmpipe.experiments.trial import Trial
+from hmpipe.model.circuit import POOLS, Architecture
 from hmpipe.model.network import Structure
-from hmpipe.model.wiring import POOLS, Architecture
+from hmpipe.model.wired import WiredNetwork
 
 REFERENCE = "reference"
 HALF = {"within_unit": 0.5, "between_layers": 0.5}
@@ -41,28 +42,28 @@ def _spec(case: str, engine: str) -> Any:
     )
 
 
-def _prepare(case: str, engine: str) -> tuple[Circuit, Callable[[int], Any]]:
+def _prepare(case: str, engine: str) -> tuple[WiredNetwork, Callable[[int], Any]]:
     """All cases use the reference's calibration, which keeps their rates alike."""
-    spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").tissue)
+    spec, calibration = _spec(case, engine), calibration_for(_spec(REFERENCE, "fused").microcircuit)
     if case == "delta-rule circuit":
-        anatomy = spec.tissue.anatomy
-        architecture = Architecture(1, 0, anatomy.pool_size, anatomy.connection_probability)
-        unit = Circuit(
-            Structure(spec.tissue, architecture, 500),
-            Calibration(**calibration),
+        anatomy = spec.microcircuit.anatomy
+        architecture = Architecture.of(anatomy, None)
+        unit = WiredNetwork(
+            Structure(spec.microcircuit, architecture, 500, ()),
+            calibration,
             20,
             1000,
             np.random.default_rng(0),
         )
-        unit.engine.set({"E.rate": 20, "I.rate": 20})
+        unit.simulation.set({"E.rate": 20, "I.rate": 20})
         unit.set_weights(np.array([[0.5]]), 25)
         return unit, lambda samples: unit.present(np.full((samples, 1), 35.0), eta=1e-5)
-    machine = Bench(spec, calibration, {}).machine()
+    machine = Trial(spec, calibration, {}).spiking_machine()
     if case != "silent pools":
-        return machine.circuit, machine.train
+        return machine.network, machine.train
     machine.train(2)
-    machine.circuit.engine.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
-    return machine.circuit, lambda samples: machine.circuit.present(
+    machine.network.simulation.set({"B.rate": 0, **{f"{pool}.drive": 0 for pool in "MOEI"}})
+    return machine.network, lambda samples: machine.network.present(
         np.zeros((samples, 4)), eta=1e-6
     )
 
@@ -72,9 +73,9 @@ def speed(case: str, engine: str = "fused") -> float:
     circuit, advance = _prepare(case, engine)
     samples, speeds = 20, []
     for _ in range(6):
-        circuit.loop_seconds = 0
+        circuit.simulation.loop_seconds = 0
         advance(samples)
-        speeds.append(samples / 2 / circuit.loop_seconds)
+        speeds.append(samples / 2 / circuit.simulation.loop_seconds)
         samples = 20 * max(1, round(speeds[-1] * 0.02))
     return max(speeds[1:])
 
@@ -83,29 +84,29 @@ def work(case: str) -> tuple[float, float]:
     """Neuron updates and synaptic events in a simulated second, at the rates of the last sample."""
     circuit, advance = _prepare(case, "fused")
     advance(20)
-    engine, structure = circuit.engine, circuit.structure
+    values, structure = circuit.simulation.values, circuit.structure
     rate_hz = {
-        pool: engine.get(f"{pool}.spikes") * 1000 / structure.sample_ms
+        pool: values[f"{pool}.spikes"] * 1000 / structure.sample_ms
         if pool in structure.counted
-        else engine.get(f"{pool}.rate")
+        else values[f"{pool}.rate"]
         for pool in POOLS
     }
     events = sum(
-        rate_hz[name[0]][engine.get(f"{name}._synaptic_pre")].sum()
-        for name in circuit.architecture.projections
+        rate_hz[p.source][values[f"{p.name}._synaptic_pre"]].sum()
+        for p in circuit.architecture.projections
     )
-    return sum(map(len, rate_hz.values())) * 1000 / structure.tissue.dt_ms, float(events)
+    return sum(map(len, rate_hz.values())) * 1000 / structure.microcircuit.dt_ms, float(events)
 
 
 def _neurons_alone() -> float:
     """The reference with its synapses switched off."""
     circuit, _ = _prepare(REFERENCE, "fused")
-    engine: Any = circuit.engine
+    engine: Any = circuit.simulation.engine
     network, program = engine.blueprint.network, engine.program
-    synapses = [network[name] for name in circuit.architecture.projections]
+    synapses = [network[p.name] for p in circuit.architecture.projections]
     for obj in synapses:
         obj.active = False
-    with engine._active():
+    with own_preferences(np.float32), engine._device_active():
         engine.program = engine.device.prepare(network, {})
     result = speed(REFERENCE)
     for obj in synapses:

@@ -6,12 +6,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from benchmarks.commands import timed
-from hmpipe.store.folder import SUFFIX, read_attributes
+from hmpipe.store.folder import SUFFIX
+from hmpipe.store.health import read_attributes
 
 
 def loop_seconds(results: Path) -> list[float]:
     paths = results.glob(f"runs/*/*/*{SUFFIX}")
-    return [read_attributes(path)["summary"]["loop_seconds"] for path in paths]
+    return [read_attributes(path).summary["loop_seconds"] for path in paths]
 
 
 def measure(folder: Path, *command: object) -> None:

@@ -8,17 +8,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pydantic import ConfigDict, Field
 
 from hmpipe.config.base import ConfigError
 from hmpipe.config.root import suggestion
 from hmpipe.config.spec import RunSpec
+from hmpipe.datasets.files import Recording
+from hmpipe.experiments.catalogue import EXPERIMENTS, load_study
 from hmpipe.grid.study import Study
-from hmpipe.grid.targets import TARGETS
-from hmpipe.store.folder import Folder, StoreError, read_json
-from hmpipe.store.results import Results
+from hmpipe.labels import NAMING
+from hmpipe.store.files import StoreError
+from hmpipe.store.folder import Folder
+from hmpipe.store.manifest import last_drawn
+from hmpipe.store.records import Series
+from hmpipe.store.results import Results, concatenated
 from hmpipe.store.zarr_zip import read
 
-_ROWS: dict[str, np.ndarray] = {}  # of the data files that specs were made from, by digest
+# A label that follows from others, as τ2 from the rule, is a coordinate and no dimension.
+FOLLOWING = (("tau2_ms", ["rule"]), ("tau2_ms", ["circuit", "rule"]), ("group", ["dataset"]))
+
+
+class Spec(RunSpec):
+    """A run's spec, which carries the data files that it draws from."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+    files: tuple[Recording, ...] = Field((), exclude=True, repr=False)
+
+    @property
+    def rows(self) -> dict[str, np.ndarray]:
+        return {recording.digest: recording.training for recording in self.files}
 
 
 def open_run(path: str | Path) -> xr.Dataset:
@@ -36,44 +54,43 @@ def open_runs(
     ``"delta_rule"`` in ``tau2``, or ``"decoding"`` in ``ablation``.
     """
     folder = Folder(Path(results_dir).expanduser())
-    manifest = next(filter(None, map(read_json, folder.manifests(target))), None)
-    if manifest is None or not manifest["series"]:
+    manifest = last_drawn(folder, target)
+    if manifest is None or not manifest.series:
         hint = (
-            f"run 'hmpipe run {target}' first" if target in TARGETS else suggestion(target, TARGETS)
+            f"run 'hmpipe run {target}' first"
+            if target in EXPERIMENTS
+            else suggestion(target, EXPERIMENTS)
         )
         raise StoreError(f"{folder.root} has no runs of '{target}'; {hint}")
-    results = Results(folder, manifest["config"], manifest["series"]).where(**labels)
-    if results.entries:
-        results = results.where(role=role or results.entries[0]["role"])
-    if not results.entries:
+    chosen = list(Results.of(manifest.store(folder), manifest).where(**labels))
+    if chosen:
+        role = role or chosen[0].series.role
+        chosen = [stored for stored in chosen if stored.series.role == role]
+    if not chosen:
         raise StoreError(f"No run of '{target}' has {labels | {'role': role}}")
-    index = pd.DataFrame([{**s.labels, **s.labels.get("point", {})} for s in results])
-    index = index.drop(columns="point", errors="ignore").astype({"tau2_ms": float})
-    # A label that follows from another, as τ2 from the rule, is a coordinate and no dimension.
-    follows = {
-        name: by
-        for name, by in (("tau2_ms", "rule"), ("group", "dataset"))
-        if by in index and index.groupby(by)[name].nunique(dropna=False).max() == 1
-    }
+    chosen = [stored for stored in chosen if stored.task.experiment == chosen[0].task.experiment]
+    index = pd.DataFrame([s.labels | s.series.point for s in chosen]).astype({"tau2_ms": float})
+    follows: dict[str, list[str]] = {}
+    for name, by in FOLLOWING:
+        if by[-1] in index and index.groupby(by)[name].nunique(dropna=False).max() == 1:
+            follows.setdefault(name, by)
     dimensions = [name for name in index if name not in follows]
-    flat = xr.concat(
-        [stored.load() for stored in results],
-        "series",
-        data_vars="all",
-        coords="minimal",
-        compat="override",
-        join="outer",
-    )
+    flat = concatenated([stored.load() for stored in chosen], "series", join="outer")
     coordinates = xr.Coordinates.from_pandas_multiindex(
         pd.MultiIndex.from_frame(index[dimensions]), "series"
     )
     runs = flat.assign_coords(coordinates).unstack("series").transpose(*dimensions, "seed", ...)
     for name, by in follows.items():
-        runs.coords[name] = (
-            by,
-            index.groupby(by)[name].first().reindex(runs[by].values).to_numpy(),
-        )
-    return runs.assign_attrs(target=target, engine=manifest["config"]["engine"])
+        runs.coords[name] = index.groupby(by)[name].first().to_xarray().reindex_like(runs)
+    return runs.assign_attrs(target=target, engine=manifest.settings.engine)
+
+
+def _has(series: Series, labels: Mapping[str, Any]) -> bool:
+    """τ2 is set in the config, and slow kernels stretch the one in the labels."""
+    rest = {name: value for name, value in labels.items() if name != "tau2_ms"}
+    if "tau2_ms" in labels and series.tags and "usual" not in series.tags:
+        return False
+    return rest.items() <= series.labels.items()
 
 
 def make_spec(
@@ -82,47 +99,37 @@ def make_spec(
     seed: int = 0,
     config: str | Path | Mapping[str, Any] | Study | None = None,
     **labels: Any,
-) -> RunSpec:
+) -> Spec:
     """The spec of one run, chosen by its labels from the grid of a config file or mapping."""
-    if experiment not in TARGETS:
+    if experiment not in EXPERIMENTS:
         raise ConfigError(
-            f"There is no experiment '{experiment}'; {suggestion(experiment, TARGETS)}"
+            f"There is no experiment '{experiment}'; {suggestion(experiment, EXPERIMENTS)}"
         )
     if isinstance(config, str | Path):
-        config = Study.load([config])
-    study = config if isinstance(config, Study) else Study.load([], config)
-    selects = {"circuit": "circuits", "rule": "rules", "dataset": "datasets", "tau2_ms": "tau2_ms"}
+        config = load_study([config])
+    study = config if isinstance(config, Study) else load_study([], dict(config or {}))
+    selects = NAMING | {"tau2_ms": "tau2_ms"}
     study = study.varied(
         {selects[label]: value for label, value in labels.items() if label in selects}
     )
-    found = [
-        s for s in TARGETS[experiment].expansions[0](study) if labels.items() <= s.labels.items()
-    ]
+    found = [s for s in EXPERIMENTS[experiment].series(study) if _has(s, labels)]
     if len(found) != 1:
-        open_labels = [
-            key
-            for s in found[:1]
-            for key in s.labels
-            if any(o.labels[key] != s.labels[key] for o in found)
-        ]
-        hint = (
-            f"also give {', '.join(k for k in open_labels if k != 'group')}"
-            if found
-            else "check them"
-        )
+        differing = {key for s in found for key, _ in s.labels.items() ^ found[0].labels.items()}
+        hint = f"also give {', '.join(sorted(differing - {'group'}))}" if found else "check them"
         raise ConfigError(f"{len(found)} runs of {experiment} have the labels {labels}; {hint}")
-    _ROWS.update({digest: recording.training for digest, recording in study.recordings.items()})
-    return found[0].spec.model_copy(update={"seed": seed})
+    spec = found[0].spec
+    files = tuple(study.recordings[digest] for digest in spec.recordings)
+    return Spec(**dict(spec) | {"seed": seed}, files=files)
 
 
-def run_spec(spec: RunSpec) -> xr.Dataset:
+def run_spec(spec: Spec) -> xr.Dataset:
     """Simulate one run in this process, as the pipeline would. Nothing is stored."""
     from hmpipe.execute.run import simulate
 
-    return simulate(spec, rows=_ROWS)
+    return simulate(spec, rows=spec.rows)
 
 
-def build_network(spec: RunSpec) -> Any:
+def build_network(spec: Spec) -> Any:
     """A spec's wired and calibrated ``brian2.Network``, with the inputs of its whole training.
 
     Pools are named T, B, M, O, E and I, and projections by their two pools, as ``network["IM"]``.
@@ -132,17 +139,17 @@ def build_network(spec: RunSpec) -> Any:
 
     import hmpipe.device  # noqa: F401 (registers the device)
     from hmpipe.execute.run import calibration_for
-    from hmpipe.experiments.bench import Bench
+    from hmpipe.experiments.trial import Trial
     from hmpipe.model.network import build
 
-    if spec.tissue is None or spec.training is None:
+    if spec.microcircuit is None or spec.training is None:
         raise ConfigError("Only a spiking machine has such a network; choose a rule such as bcm")
-    machine = Bench(spec, calibration_for(spec.tissue), _ROWS).machine()
+    machine = Trial(spec, calibration_for(spec.microcircuit), spec.rows).spiking_machine()
     _, rate_hz, inputs = machine.schedule(np.arange(machine.samples))
     brian2.set_device("fused")
-    blueprint = build(replace(machine.circuit.structure, rows=machine.samples))
-    for name, values in machine.checkpoint().items():
-        blueprint.variable(name).set_value(values)
+    blueprint = build(replace(machine.network.structure, rows=machine.samples))
+    for name, variable in blueprint.settable().items():
+        variable.set_value(machine.network.simulation.values[name])
     for name, table in blueprint.tables.items():
         table.values[:] = {**inputs, "rate": rate_hz}[name.removesuffix("_table")]
     return blueprint.network

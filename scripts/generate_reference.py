@@ -11,8 +11,9 @@ from pydantic import BaseModel
 
 from hmpipe.config.circuit import FirstWeights
 from hmpipe.config.data import Component, Dataset
-from hmpipe.config.root import Config, Sweep
-from hmpipe.grid.study import Study
+from hmpipe.config.root import Sweep
+from hmpipe.experiments.catalogue import Config, load_study
+from hmpipe.model.constants import CONSTANTS
 
 ROOT = Path(__file__).parents[1]
 
@@ -46,7 +47,7 @@ def table(header: str, rows: list[list[str]]) -> str:
 
 
 def tables() -> dict[str, str]:
-    config = Study.load().config
+    config = load_study().config
     paper, improved = (list(leaves(config.circuit_definitions[n])) for n in ("paper", "improved"))
     own = [
         [f"`{block}.{name}`", field.description or ""]
@@ -70,6 +71,10 @@ def tables() -> dict[str, str]:
         "parameters": table(
             "Key Value Source Meaning",
             [[f"`{k}`", shown(v), p, text] for k, v, text, p in everything if p],
+        ),
+        "constants": table(
+            "Name Value Source Meaning",
+            [[f"`{k}`", shown(v), p, text] for k, v, text, p in leaves(CONSTANTS) if p],
         ),
         "settings": table(
             "Key Default Meaning",

@@ -1,6 +1,8 @@
 """Parameters of the spiking circuit, of the computational model and of training."""
 
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
+from hmpipe.config.mechanisms import MECHANISMS, Strengths, Switches
+from hmpipe.config.mechanisms.base import Mechanism
 
 
 class ConnectionProbability(Frozen):
@@ -9,7 +11,7 @@ class ConnectionProbability(Frozen):
 
 
 class Units(Frozen):
-    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=32)
+    sensory: Whole = parameter(2, "published", "Units in the sensory layer, y", ge=2, le=128)
     hidden: Whole = parameter(2, "published", "Units in the hidden layer, x", ge=2, le=32)
 
 
@@ -31,59 +33,14 @@ class Anatomy(Frozen):
     )
     tau1_ms: Real = parameter(50, "published", "τ1, the decay of the rate kernels", gt=0)
     reference_tau2_ms: Real = parameter(
-        20, "published", "The τ2 at which O's offset is calibrated, whatever τ2 is run", gt=0
+        20, "assumed", "The τ2 at which O's offset is calibrated, whatever τ2 is run", gt=0
     )
 
 
 class FirstWeights(Frozen):
-    same_index: Real = parameter(0.1, "assumed", "First net weight y0↔x0, y1↔x1")
-    other_index: Real = parameter(0.05, "assumed", "First net weight y0↔x1, y1↔x0")
-    bias_hz: Real = parameter(25, "assumed", "First bias")
-
-
-class Mechanisms(Frozen):
-    """Our additions to the published circuit. Each is off in ``paper``."""
-
-    synaptic_scaling: bool = parameter(
-        False, "assumed", "E and I neurons scale their input from O to keep their clamped mean rate"
-    )
-    spread_matching: bool = parameter(
-        False, "assumed", "E and I neurons adapt their gain to keep their clamped variance"
-    )
-    balanced_excitation: bool = parameter(
-        False, "assumed", "More fixed excitation and bias headroom, for negative weights"
-    )
-    slow_kernels: bool = parameter(
-        False, "assumed", "τ1 and τ2 are stretched, to average out noise"
-    )
-    annealing: bool = parameter(False, "assumed", "η starts high and falls through training")
-    bias_cancellation: bool = parameter(
-        False, "assumed", "Potentiation in proportion to the weight cancels the correlation bias"
-    )
-
-
-class MechanismStrengths(Frozen):
-    scaling_rate: Real = parameter(
-        0.025, "assumed", "Share of a mean-rate error corrected in one sample", gt=0, le=0.2
-    )
-    spread_rate: Real = parameter(
-        0.003, "assumed", "Share of a spread error corrected in one sample", gt=0, le=0.2
-    )
-    memory_samples: Real = parameter(
-        200, "assumed", "Samples over which a neuron remembers its mean and spread", ge=1
-    )
-    extra_excitation: Real = parameter(
-        0.6, "assumed", "What balanced excitation adds to the gain E→M", ge=0, le=3
-    )
-    extra_headroom_hz: Real = parameter(
-        10, "assumed", "What balanced excitation adds to the bias headroom", ge=0, le=100
-    )
-    kernel_stretch: Real = parameter(4, "assumed", "Factor on τ1 and τ2 of slow kernels", gt=0)
-    cancellation: Real = parameter(
-        1.0, "assumed", "Share of the calibrated bias that is cancelled", gt=0, le=1
-    )
-    annealing_start: Real = parameter(6, "assumed", "First η, as a multiple of η", gt=0)
-    annealing_end: Real = parameter(0.08, "assumed", "Last η, as a multiple of η", gt=0)
+    same_index: Real = parameter(0.1, "assumed", "Initial net weight y0↔x0, y1↔x1")
+    other_index: Real = parameter(0.05, "assumed", "Initial net weight y0↔x1, y1↔x0")
+    bias_hz: Real = parameter(25, "assumed", "Initial bias")
 
 
 class Circuit(Anatomy):
@@ -95,19 +52,26 @@ class Circuit(Anatomy):
     )
     first_weights: FirstWeights = FirstWeights()
     first_weights_by_rule: dict[Name, FirstWeights] = parameter(
-        {}, "assumed", "First weights that take the place of those above under some rules"
+        {},
+        "assumed",
+        "Initial weights in place of those above, by a rule's name or else its family",
     )
     prior_scale: Real = parameter(
         0.7, "assumed", "Factor on the prior's rates, except in decoding", gt=0, le=10
     )
     stdpi_prior_factor: Real = parameter(
-        3, "published", "Further factor on those rates under STDPi", gt=0, le=10
+        3, "published", "Further factor on those rates under rules of the family stdpi", gt=0, le=10
     )
-    mechanisms: Mechanisms = Mechanisms()
-    mechanism_strengths: MechanismStrengths = MechanismStrengths()
+    mechanisms: Switches = Switches()
+    mechanism_strengths: Strengths = Strengths()
     pooled_networks: Whole = parameter(
         1, "assumed", "Networks whose hidden rates are averaged for a pooled decision", ge=1
     )
+
+    def active_mechanisms(self) -> tuple[Mechanism, ...]:
+        on = {name for name, is_on in dict[str, bool](self.mechanisms).items() if is_on}
+        strengths = dict[str, float](self.mechanism_strengths)
+        return tuple(kind.chosen(on, strengths) for kind in MECHANISMS if on & set(kind.switches))
 
 
 class Computational(Frozen):

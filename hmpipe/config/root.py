@@ -4,20 +4,18 @@ import difflib
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hmpipe.config import builtin
 from hmpipe.config.base import Frozen, Name, Real, Whole, parameter, setting
 from hmpipe.config.circuit import Circuit, Computational, Training
 from hmpipe.config.data import Dataset, Source
-from hmpipe.config.experiments import Experiments, Names, Positives, as_list, selection
-from hmpipe.config.spec import Engine
+from hmpipe.config.protocol import Names, Positives, as_list, selection
+from hmpipe.config.spec import EngineName
 
 MAX_SEEDS = 100_000
-MAX_SYNAPSES = 20_000_000
 Seeds = Annotated[tuple[Annotated[Whole, Field(ge=0, lt=2**31)], ...], AfterValidator(selection)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]
-Sweepable = Literal["generative", "delta_rule", "kernels", "tau2", "decoding", "sleep", "reward"]
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:
@@ -31,7 +29,7 @@ class EquationFile(Frozen):
 
 
 class Sweep(Frozen):
-    experiment: Sweepable = setting("generative", "The experiment to repeat")
+    experiment: Name = setting("generative", "The experiment to repeat")
     vary: dict[str, Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)]] = setting(
         ..., "Dotted config keys, each with its values; several make a grid", min_length=1
     )
@@ -50,11 +48,6 @@ class Cluster(Frozen):
     job_core_minutes: Real = setting(30, "The most work to put in one Snakemake job", gt=0)
     job_cores: Whole = setting(16, "The most cores that one job asks for", ge=1)
 
-    @field_validator("scheduler")
-    @classmethod
-    def _unset(cls, value: str | None) -> str | None:
-        return None if value in ("", "null", "None") else value  # as --config spells it
-
 
 def _usable_folder(path: str) -> str:
     if not path.strip() or any(character in path for character in "{}\n"):
@@ -62,11 +55,16 @@ def _usable_folder(path: str) -> str:
     return path
 
 
+FolderName = Annotated[str, AfterValidator(_usable_folder)]
+
+
 class Config(Frozen):
-    results_dir: Annotated[str, AfterValidator(_usable_folder)] = setting(
-        "results", "Where all output goes"
+    results_dir: FolderName = setting("results", "Where all output goes")
+    store_dir: FolderName | None = setting(
+        None,
+        "Where runs are kept, if not in results_dir. Studies that name the same one share runs",
     )
-    engine: Engine = setting("fused", "What runs the Brian2 network")
+    engine: EngineName = setting("fused", "What runs the Brian2 network")
     seeds: SeedCount | Seeds = parameter(50, "published", "Wirings: a count from 0, or a list")
     circuits: Names = setting(["paper"], "Circuits to run")
     rules: Names = setting(["computational", "bcm", "stdpi"], "Learning rules to run")
@@ -76,7 +74,7 @@ class Config(Frozen):
     dt_ms: Real = parameter(0.5, "assumed", "Time step", ge=0.001, le=1)
     training: Training = Training()
     computational: Computational = Computational()
-    experiments: Experiments = Experiments()
+    experiments: Frozen = Frozen()  # The catalogue of experiments gives each a block here.
     circuit_definitions: dict[Name, Circuit] = setting({}, "Circuits, by name")
     dataset_definitions: dict[Name, Dataset] = setting({}, "Your own datasets, by name")
     prior_definitions: dict[Name, Source] = setting({}, "Your own priors, by name")
@@ -101,31 +99,20 @@ class Config(Frozen):
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
         rules = [builtin.COMPUTATIONAL, *builtin.RULE_FILES]
-        built_in: dict[str, Iterable[str]] = {
-            "dataset_definitions": builtin.DATASETS,
-            "prior_definitions": builtin.PRIORS,
-            "rule_definitions": rules,
-            "neuron_definitions": builtin.NEURON_FILES,
+        clashes = {
+            "dataset_definitions": self.dataset_definitions.keys() & builtin.DATASETS,
+            "prior_definitions": self.prior_definitions.keys() & builtin.PRIORS,
+            "rule_definitions": self.rule_definitions.keys() & rules,
+            "neuron_definitions": self.neuron_definitions.keys() & builtin.NEURON_FILES,
         }
-        for key, taken in built_in.items():
-            for name in set(getattr(self, key)) & set(taken):
+        for key, taken in clashes.items():
+            for name in taken:
                 raise ValueError(f"{key}.{name}: that name is built in; choose another")
-        neurons, experiments = [*builtin.NEURON_FILES, *self.neuron_definitions], self.experiments
+        neurons = [*builtin.NEURON_FILES, *self.neuron_definitions]
         uses: list[tuple[str, Iterable[Any], Iterable[str]]] = [
             ("circuits", self.circuits, self.circuit_definitions),
             ("rules", self.rules, [*rules, *self.rule_definitions]),
             ("datasets", self.datasets, self.all_datasets),
-            (
-                "experiments.sample_duration.datasets",
-                experiments.sample_duration.datasets,
-                self.all_datasets,
-            ),
-            ("experiments.ablation.datasets", experiments.ablation.datasets, self.all_datasets),
-            (
-                "experiments.ablation.circuit",
-                [experiments.ablation.circuit],
-                self.circuit_definitions,
-            ),
         ]
         for name, circuit in self.circuit_definitions.items():
             uses.append((f"circuit_definitions.{name}.neuron", [circuit.neuron], neurons))
@@ -151,16 +138,4 @@ class Config(Frozen):
             raise ValueError(
                 f"training.duration_s: {self.training.duration_s:g} is under two samples; raise it"
             )
-        if 1 not in self.experiments.reward.ratios:
-            raise ValueError(
-                "experiments.reward.ratios: the noise is measured at 1; add that ratio"
-            )
-        for name, circuit in self.circuit_definitions.items():
-            y, x, p = circuit.units.sensory, circuit.units.hidden, circuit.connection_probability
-            pairs = 7 * (x + y) * p.within_unit + (4 * x * y + x + y) * p.between_layers
-            if pairs * circuit.pool_size**2 > MAX_SYNAPSES:
-                raise ValueError(
-                    f"circuit_definitions.{name}.pool_size: {circuit.pool_size} makes more than"
-                    f" {MAX_SYNAPSES:,} synapses; use smaller pools or fewer units"
-                )
         return self

@@ -1,49 +1,59 @@
-"""Progress of a sweep, read from the results folder, so that it covers jobs on other machines."""
+"""Progress of a sweep. Jobs note it in files, so that it covers those on other machines."""
 
-import sys
 import threading
 import time
-from collections.abc import Iterable
+from pathlib import Path
 
-from hmpipe.grid.cells import Cell
-from hmpipe.grid.cost import cost
-from hmpipe.grid.estimate import duration
-from hmpipe.grid.plan import Plan
-from hmpipe.store.folder import SUFFIX, is_whole
+from rich import progress
+from rich.console import Console
+
+SUFFIX = ".progress"
+PACE_OVER_S = 600
+FIRST_LINE_S, LINES_APART_S = 3, 30
 
 
-def watch(plan: Plan, cells: Iterable[Cell]) -> None:
-    """Print a line now and then, until every missing run is stored."""
-    waiting = [
-        (
-            plan.folder.series(s.spec.experiment, s.key),
-            cost(s.spec).seconds,
-            {f"{seed}{SUFFIX}" for seed in plan.missing(s)},
+def note_runs(job: Path, runs: int, estimated_s: float) -> None:
+    with job.with_suffix(SUFFIX).open("a") as file:
+        file.write(f"{runs} {estimated_s:.6f}\n")
+
+
+def _noted(jobs: Path) -> tuple[int, float]:
+    lines = (line for path in jobs.glob(f"*{SUFFIX}") for line in path.read_text().splitlines(True))
+    notes = [line.split() for line in lines if line.endswith("\n")]
+    return sum(int(runs) for runs, _ in notes), sum(float(seconds) for _, seconds in notes)
+
+
+class Watcher(threading.Thread):
+    """Shows a bar on a terminal, and elsewhere a line now and then."""
+
+    def __init__(self, jobs: Path, runs: int, work_s: float) -> None:
+        super().__init__(daemon=True)
+        self._jobs, self._runs, self._ended = jobs, runs, threading.Event()
+        console = Console(stderr=True)
+        self._bar = progress.Progress(
+            "hmpipe: {task.description}",
+            *([progress.BarColumn()] if console.is_terminal else []),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            "remaining",
+            console=console,
+            speed_estimate_period=PACE_OVER_S,
+            disable=not console.is_terminal,
         )
-        for cell in cells
-        for s in cell.series
-    ]
-    runs, work = (
-        sum(len(names) for *_, names in waiting),
-        sum(each * len(names) for _, each, names in waiting),
-    )
+        self._task = self._bar.add_task(f"0 of {runs:,} runs", total=work_s)
 
-    def report() -> None:
-        started, left = time.monotonic(), runs
-        first: tuple[float, float] | None = None  # Calibration and start-up do not set the pace.
-        while left:
-            time.sleep(min(30, 3 + (time.monotonic() - started) / 20))
-            for folder, _, names in waiting:
-                if names and folder.is_dir():
-                    names -= {p.name for p in folder.iterdir() if p.name in names and is_whole(p)}
-            before, left = left, sum(len(names) for *_, names in waiting)
-            if left == before:
-                continue
-            now, to_do = time.monotonic(), sum(each * len(names) for _, each, names in waiting)
-            since, then = first if first and first[1] - to_do > 0.02 * work else (started, work)
-            first = first or (now, to_do)
-            remaining = duration(to_do * (now - since) / (then - to_do))
-            done = f"{runs - left:,} of {runs:,} runs ({1 - to_do / work:.0%} of the work)"
-            print(f"hmpipe: {done}, about {remaining} remaining", file=sys.stderr, flush=True)
+    def run(self) -> None:
+        done, next_line = 0, time.monotonic() + FIRST_LINE_S
+        with self._bar as bar:
+            while done < self._runs and not self._ended.wait(0.5):
+                before, (done, seconds) = done, _noted(self._jobs)
+                bar.update(
+                    self._task, completed=seconds, description=f"{done:,} of {self._runs:,} runs"
+                )
+                if bar.disable and done > before > 0 and time.monotonic() > next_line:
+                    bar.console.print(bar.get_renderable())
+                    next_line = time.monotonic() + LINES_APART_S
 
-    threading.Thread(target=report, daemon=True).start()
+    def end(self) -> None:
+        self._ended.set()
+        self.join()

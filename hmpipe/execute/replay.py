@@ -8,11 +8,11 @@ import xarray as xr
 from hmpipe.config.spec import RunSpec
 from hmpipe.datasets.sampling import Rows
 from hmpipe.engines import engine_for
-from hmpipe.engines.base import State
+from hmpipe.engines.simulation import Simulation, State
 from hmpipe.execute.run import simulate
-from hmpipe.model.circuit import Circuit
+from hmpipe.model.circuit import POOLS
 from hmpipe.model.network import Structure, build
-from hmpipe.model.wiring import POOLS
+from hmpipe.model.wired import WiredNetwork
 
 SAMPLES_EACH_SIDE = 4
 
@@ -31,19 +31,15 @@ def replay(
 ) -> tuple[xr.Dataset, xr.Dataset | None]:
     blocks: list[_Block] = []
 
-    def remember(circuit: Circuit, samples: int, seed: int) -> None:
-        engine = circuit.engine
-        tables = {name: engine.get(name) for name in engine.blueprint.tables}
+    def remember(network: WiredNetwork, samples: int, seed: int) -> None:
+        start = network.simulation.checkpoint()
+        tables = start.values
         phases = tables.get("clamped_table", tables["rate_table"])[:samples, 0]
         switch = int(np.argmax(phases != phases[0]))
-        if switch or not blocks or (not blocks[0].switch and tables["eta_table"].any()):
-            blocks[:] = [_Block(circuit.structure, engine.state() | tables, samples, seed, switch)]
+        if switch or not blocks or (not blocks[0].switch and tables["eta_table"][:samples].any()):
+            blocks[:] = [_Block(network.structure, start, samples, seed, switch)]
 
-    Circuit.observer = remember
-    try:
-        run = simulate(spec, calibration, rows)
-    finally:
-        Circuit.observer = None
+    run = simulate(spec, calibration, rows, observer=remember)
     return run, _spikes(blocks[0]) if blocks else None
 
 
@@ -54,30 +50,36 @@ def _spikes(block: _Block) -> xr.Dataset:
     last, sample_s = min(block.samples, first + 2 * SAMPLES_EACH_SIDE), structure.sample_ms / 1000
     counts = []
     for watched in (False, True):
-        engine = engine_for(structure.tissue.engine, build, replace(structure, watched=watched))
-        engine.set(block.start)
-        engine.run(last * sample_s, block.seed)
-        counts.append(engine.get("O_counts.spikes"))
+        engine = engine_for(
+            structure.microcircuit.engine, build, replace(structure, watched=watched)
+        )
+        simulation = Simulation(engine)
+        simulation.restore(block.start)
+        recorded = simulation.run(last * sample_s, block.seed)
+        counts.append(recorded["O_counts.spikes"])
     if not np.array_equal(counts[0], counts[1]):
         raise RuntimeError("The spikes with monitors differ from those without.")
-    times, neurons = ([engine.get(f"{pool}_spikes.{name}") for pool in POOLS] for name in "ti")
+    times, neurons = ([recorded[f"{pool}_spikes.{name}"] for pool in POOLS] for name in "ti")
+    steps = np.round(np.concatenate(times) / engine.dt_s) - block.start.step  # within the block
     spikes = xr.Dataset(
         {
-            "time_s": ("spike", np.concatenate(times)),
+            "time_s": ("spike", steps * engine.dt_s),
             "neuron": ("spike", np.concatenate(neurons)),
             "pool": ("spike", np.repeat(list(POOLS), list(map(len, times)))),
         }
     )
-    to_sleep = block.switch and block.start["clamped_table"][0, 0]
+    title, shown_units = "Spikes", {"Unit y0": 0}
+    if block.switch:
+        was_awake = block.start.values["clamped_table"][0, 0]
+        title = "From wake to sleep" if was_awake else "From sleep to wake"
+    if not architecture.isolated:
+        shown_units["Unit x0"] = architecture.sensory
     return spikes.isel(spike=spikes.time_s.values >= first * sample_s).assign_attrs(
-        pools=POOLS,
+        pools="".join(POOLS),
         pool_size=architecture.pool_size,
         neurons=architecture.pool_size * architecture.units,
         window_s=(first * sample_s, last * sample_s),
         switch_s=block.switch * sample_s,
-        title=("From wake to sleep" if to_sleep else "From sleep to wake")
-        if block.switch
-        else "Spikes",
-        shown_units={"Unit y0": 0}
-        | ({} if architecture.isolated else {"Unit x0": architecture.sensory}),
+        title=title,
+        shown_units=shown_units,
     )

@@ -1,9 +1,7 @@
 """Simulate one spec in this process."""
 
-import dataclasses
 import datetime
 import functools
-import importlib
 import platform
 import threading
 import time
@@ -12,53 +10,61 @@ from importlib import metadata
 import brian2
 import numpy as np
 import xarray as xr
+from llvmlite.binding import get_host_cpu_name
 
-from hmpipe.config.spec import RunSpec, Tissue
+from hmpipe.config.calibration import Calibration
+from hmpipe.config.spec import Microcircuit, RunSpec
 from hmpipe.datasets.sampling import Rows
-from hmpipe.execute.fingerprint import LIBRARIES
-from hmpipe.experiments.bench import Bench
-from hmpipe.grid.identity import run_code, series_key
+from hmpipe.experiments.catalogue import run_kind
+from hmpipe.experiments.trial import Trial
 from hmpipe.model.calibration import calibrate
+from hmpipe.model.wired import Observer
+from hmpipe.plan.code import simulation_code
+from hmpipe.store.health import OUTPUTS, output_summary
 
 _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
 
 
+def _provenance() -> dict[str, str]:
+    return simulation_code().libraries | {
+        "hmpipe": metadata.version("hmpipe"),
+        "python": platform.python_version(),
+        "code": simulation_code().digest,
+        "cpu": get_host_cpu_name(),
+        "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+    }
+
+
 @functools.cache
-def _machine() -> dict[str, object]:
-    from llvmlite.binding import get_host_cpu_name
-
-    versions = {name: metadata.version(name) for name in LIBRARIES}
-    return {"python": platform.python_version(), "cpu": get_host_cpu_name(), **versions}
-
-
-@functools.cache
-def calibration_for(tissue: Tissue) -> dict[str, float]:
+def calibration_for(microcircuit: Microcircuit) -> Calibration:
     with _ONE_AT_A_TIME:
-        return dataclasses.asdict(calibrate(tissue.as_calibrated))
+        return calibrate(microcircuit.as_calibrated)
 
 
 def simulate(
-    spec: RunSpec, calibration: dict[str, float] | None = None, rows: Rows | None = None
+    spec: RunSpec,
+    calibration: Calibration | dict[str, float] | None = None,
+    rows: Rows | None = None,
+    observer: Observer | None = None,
 ) -> xr.Dataset:
-    if spec.tissue and calibration is None:
-        calibration = calibration_for(spec.tissue)
-    protocol = importlib.import_module(f"hmpipe.experiments.{spec.experiment}")
+    if isinstance(calibration, dict):  # as the store keeps it
+        calibration = Calibration(**calibration)
+    elif spec.microcircuit and calibration is None:
+        calibration = calibration_for(spec.microcircuit)
+    simulator = run_kind(spec).simulator()
     with _ONE_AT_A_TIME:
         started = time.thread_time()
-        result = protocol.run(Bench(spec, calibration, rows or {}))
+        result = simulator(Trial(spec, calibration, rows or {}, observer))
     for name, values in result.data_vars.items():
         if name != "pool_rates_hz" and not np.isfinite(values.values).all():
             raise FloatingPointError(f"{name} is not finite")
+        if name in OUTPUTS:
+            result.attrs["summary"] |= output_summary(values.values)
     result.attrs["summary"]["cpu_seconds"] = time.thread_time() - started
     return result.assign_attrs(
         spec=spec.model_dump(mode="json"),
-        calibration=calibration,
-        provenance={
-            **_machine(),
-            "key": series_key(spec),
-            "code": run_code(spec),
-            "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        },
+        calibration=calibration and calibration.model_dump(),
+        provenance=_provenance(),
     )
 
 

@@ -3,37 +3,39 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from hmpipe.config import builtin
-from hmpipe.config.base import ConfigError
-from hmpipe.config.circuit import Anatomy, Circuit
+from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import Distribution, Mixture, Recorded, Source
-from hmpipe.config.equations import Neuron, Rule
-from hmpipe.config.load import checked, merged, nested, read_yaml, validate, with_defaults
-from hmpipe.config.spec import ComputationalModel, Homeostasis, SpikingModel, Tissue
+from hmpipe.config.equations import Neuron, RuleFile
+from hmpipe.config.load import checked, validate
+from hmpipe.config.mechanisms.base import Mechanism
+from hmpipe.config.protocol import Kind
+from hmpipe.config.root import Config
+from hmpipe.config.text import Tree, merged, nested, read_yaml
+from hmpipe.config.vocabulary import check_beside, check_neuron, check_rule
+from hmpipe.datasets.bins import mass_in_range
 from hmpipe.datasets.files import Recording, read_recording
 
-Equations = TypeVar("Equations", Neuron, Rule)
+Equations = TypeVar("Equations", Neuron, RuleFile)
+LEAST_MASS = 0.05
 
 
 @dataclass
 class Study:
-    raw: dict[str, Any]
+    schema: type[Config]  # with a block for each experiment
+    raw: Tree
     folders: Sequence[Path] = ()  # of the config files
     recordings: dict[str, Recording] = field(default_factory=dict)  # read so far, by digest
-    _equations: dict[Path, Any] = field(default_factory=dict)
+    _equations: dict[Path, Neuron | RuleFile] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.config = validate(self.raw)
+        self.config = validate(self.schema, self.raw)
 
-    @classmethod
-    def load(
-        cls, files: Sequence[str | Path] = (), overrides: Mapping[str, Any] | None = None
-    ) -> Self:
-        layers = [read_yaml(Path(file)) for file in files]
-        folders = [Path(file).resolve().parent for file in files]
-        return cls(with_defaults(*layers, overrides or {}), folders)
+    def protocol(self, kind: type[Kind]) -> Kind:
+        """An experiment's block of the config."""
+        return next(block for _, block in self.config.experiments if type(block) is kind)
 
     def varied(self, changes: Mapping[str, Any]) -> "Study":
         """With some dotted keys changed. ``circuit.KEY`` changes that key in the selected circuits."""
@@ -41,11 +43,11 @@ class Study:
         raw = merged(self.raw, nested(plain))
         inner = nested({k: v for k, v in changes.items() if k not in plain}).get("circuit")
         if inner:
-            selected = validate(raw).circuits
+            selected = validate(self.schema, raw).circuits
             raw = merged(raw, {"circuit_definitions": dict.fromkeys(selected, inner)})
-        return Study(raw, self.folders, self.recordings, self._equations)
+        return Study(self.schema, raw, self.folders, self.recordings, self._equations)
 
-    def _find(self, key: str, file: str) -> Path:
+    def find(self, key: str, file: str) -> Path:
         places = [
             (folder / Path(file).expanduser()).resolve() for folder in (*self.folders, Path.cwd())
         ]
@@ -58,19 +60,33 @@ class Study:
             )
         return found[0]
 
-    def _read_equations(
-        self, kind: type[Equations], name: str, shipped: dict[str, Path]
-    ) -> Equations:
-        key = f"{kind.__name__.lower()}_definitions"
-        path = shipped.get(name) or self._find(
-            f"{key}.{name}", getattr(self.config, key)[name].file
+    def _rule_path(self, name: str) -> Path:
+        return builtin.RULE_FILES.get(name) or self.find(
+            f"rule_definitions.{name}", self.config.rule_definitions[name].file
         )
-        if not isinstance(self._equations.get(path), kind):
-            self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
-        return self._equations[path]
 
-    def rule(self, name: str) -> Rule:
-        return self._read_equations(Rule, name, builtin.RULE_FILES)
+    def _read_equations(self, kind: type[Equations], path: Path) -> Equations:
+        found = self._equations.get(path)
+        if not isinstance(found, kind):
+            found = self._equations[path] = checked(kind, read_yaml(path), prefix=f"{path}: ")
+        return found
+
+    def rule_file(self, name: str) -> RuleFile:
+        return self._read_equations(RuleFile, self._rule_path(name))
+
+    def neuron_for(self, name: str, rule: str, mechanisms: Sequence[Mechanism]) -> Neuron:
+        """A neuron, once its words and those of the rule that it runs with are known to be sound."""
+        path = builtin.NEURON_FILES.get(name) or self.find(
+            f"neuron_definitions.{name}", self.config.neuron_definitions[name].file
+        )
+        neuron, rule_file = self._read_equations(Neuron, path), self.rule_file(rule)
+        with within(f"{path}: "):
+            check_neuron(neuron)
+            check_beside(neuron, mechanisms)
+        with within(f"{self._rule_path(rule)}: "):
+            check_rule(rule_file, neuron)
+            check_beside(rule_file, mechanisms)
+        return neuron
 
     @property
     def spiking_rules(self) -> list[str]:
@@ -78,17 +94,20 @@ class Study:
 
     def tau2_ms(self, rule: str) -> float | None:
         """None for a rule that has no τ2, so that a change of τ2 leaves its runs alone."""
-        has_one = rule != builtin.COMPUTATIONAL and self.rule(rule).uses_tau2
+        has_one = rule != builtin.COMPUTATIONAL and self.rule_file(rule).uses_tau2
         return self.config.tau2_ms if has_one else None
 
     def _distribution(self, key: str, source: Source, splits: bool) -> Distribution:
         if source.file is None:
-            return checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
-        path = self._find(key, source.file)
-        try:
+            mixture = checked(Mixture, {"mixture": source.mixture}, prefix=f"{key}.mixture ")
+            if mass_in_range(mixture) < LEAST_MASS:
+                raise ConfigError(
+                    f"{key}.mixture has under 5% of its mass within 0–60 Hz; move its means into range"
+                )
+            return mixture
+        path = self.find(key, source.file)
+        with within(f"{key}: "):
             recording = read_recording(path, source, splits)
-        except ConfigError as error:
-            raise ConfigError(f"{key}: {error}") from None
         self.recordings[recording.digest] = recording
         return Recorded(digest=recording.digest)
 
@@ -109,61 +128,3 @@ class Study:
                 f"prior_definitions.{prior}", self.config.all_priors[prior], False
             )
         return self._distribution(f"dataset_definitions.{dataset}.prior", prior, False)
-
-    def prior_scale(self, circuit: str, rule: str) -> float:
-        chosen = self.config.circuit_definitions[circuit]
-        return chosen.prior_scale * (chosen.stdpi_prior_factor if rule == "stdpi" else 1)
-
-    def model(
-        self, circuit: str, rule: str, eta_factor: float = 1, phases_factor: float = 1
-    ) -> SpikingModel | ComputationalModel:
-        chosen, computational = self.config.circuit_definitions[circuit], self.config.computational
-        if rule != builtin.COMPUTATIONAL:
-            return self.spiking_model(circuit, rule, eta_factor)
-        return ComputationalModel(
-            phases=max(2, round(computational.phases * phases_factor)),
-            eta=computational.eta * eta_factor,
-            noise_hz=computational.noise_hz,
-            **chosen.model_dump(include={"units", "theta_hz", "bias_pool_hz"}),
-            first_weights=computational.first_weights,
-        )
-
-    def spiking_model(self, circuit: str, rule: str, eta_factor: float = 1) -> SpikingModel:
-        """With every mechanism's switch resolved, so that an unused strength is no part of a run."""
-        chosen = self.config.circuit_definitions[circuit]
-        on, strengths = chosen.mechanisms, chosen.mechanism_strengths
-        stretch = strengths.kernel_stretch if on.slow_kernels else 1
-        tau2_ms, eta = self.tau2_ms(rule), chosen.eta * eta_factor
-        schedule = (strengths.annealing_start, strengths.annealing_end) if on.annealing else (1, 1)
-        homeostasis = Homeostasis(
-            scaling_rate=strengths.scaling_rate * on.synaptic_scaling,
-            spread_rate=strengths.spread_rate * on.spread_matching,
-            memory_samples=strengths.memory_samples,
-        )
-        return SpikingModel(
-            tissue=Tissue(
-                engine=self.config.engine,
-                dt_ms=self.config.dt_ms,
-                neuron=self._read_equations(Neuron, chosen.neuron, builtin.NEURON_FILES),
-                rule=self.rule(rule),
-                anatomy=_anatomy(chosen, stretch, tau2_ms is not None),
-                cancellation=strengths.cancellation * on.bias_cancellation,
-            ),
-            units=chosen.units,
-            tau2_ms=tau2_ms and tau2_ms * stretch,
-            eta=(eta * schedule[0], eta * schedule[1]),
-            first_weights=chosen.first_weights_by_rule.get(rule, chosen.first_weights),
-            homeostasis=homeostasis if on.synaptic_scaling or on.spread_matching else None,
-        )
-
-
-def _anatomy(circuit: Circuit, stretch: float, has_tau2: bool) -> Anatomy:
-    strengths, balanced = circuit.mechanism_strengths, circuit.mechanisms.balanced_excitation
-    values = {name: getattr(circuit, name) for name in Anatomy.model_fields}
-    values["fixed_excitation"] += strengths.extra_excitation * balanced
-    values["bias_headroom_hz"] += strengths.extra_headroom_hz * balanced
-    values["tau1_ms"] *= stretch
-    values["reference_tau2_ms"] = (
-        values["reference_tau2_ms"] * stretch if has_tau2 else values["tau1_ms"]
-    )
-    return checked(Anatomy, values, prefix="With its mechanisms, a circuit's ")

@@ -2,14 +2,15 @@
 
 import math
 import re
-from typing import Any
 
 import brian2 as b2
+import numpy as np
 from brian2.core.namespace import DEFAULT_UNITS
 from brian2.utils.stringtools import word_substitute
 
 from hmpipe.config.equations import Equations, Neuron, Rule
 
+Namespace = dict[str, object]  # Brian2's constants and functions, by name
 POISSON_SPIKE = "rand() < rate*dt"
 KERNEL_CONSTANTS = "tau1 : second (shared, constant)\ntau2 : second (shared, constant)"
 
@@ -19,16 +20,18 @@ def step_corrected_s(tau_ms: float, dt_ms: float) -> float:
     return 1e-3 * dt_ms / -math.expm1(-dt_ms / tau_ms)
 
 
-def evaluate(expression: str, names: dict[str, Any]) -> Any:
+def evaluate(expression: str, names: Namespace) -> object:
     return eval(expression, {"__builtins__": {}}, {**DEFAULT_UNITS, **names})
 
 
-def constants(source: Equations, dt_ms: float) -> dict[str, Any]:
+def constants(source: Equations, dt_ms: float) -> Namespace:
     decays = {k: step_corrected_s(tau, dt_ms) * b2.second for k, tau in source.decays_ms.items()}
     return decays | {name: evaluate(text, {}) for name, text in source.parameters.items()}
 
 
-def kernel_values(group: str, tau1_ms: float, tau2_ms: float | None, dt_ms: float) -> dict:
+def kernel_values(
+    group: str, tau1_ms: float, tau2_ms: float | None, dt_ms: float
+) -> dict[str, float]:
     return {
         f"{group}.tau1": step_corrected_s(tau1_ms, dt_ms),
         f"{group}.tau2": step_corrected_s(tau2_ms or tau1_ms, dt_ms),
@@ -43,9 +46,15 @@ def _traces(rule: Rule | None) -> tuple[str, str]:
     return ("", "") if rule is None else (f"{rule.equations}\n{KERNEL_CONSTANTS}", rule.on_spike)
 
 
+def _double_precision(*sources: Equations | None) -> dict[str, type]:
+    """A variable in seconds may hold a moment, which single precision would blur in a long run."""
+    code = "\n".join(source.equations for source in sources if source)
+    return dict.fromkeys(re.findall(r"(?m)^(\w+) ?: ?second\b", code), np.float64)
+
+
 def poisson_group(
-    name: str, size: int, model: str, rule: Rule | None, clock: Any, namespace: dict[str, Any]
-) -> Any:
+    name: str, size: int, model: str, rule: Rule | None, clock: b2.Clock, namespace: Namespace
+) -> b2.NeuronGroup:
     """``model`` defines ``rate``. With a rule, the neurons keep its rate estimate."""
     traces, on_spike = _traces(rule)
     return b2.NeuronGroup(
@@ -53,6 +62,7 @@ def poisson_group(
         f"{model}\n{traces}",
         threshold=POISSON_SPIKE,
         reset=on_spike or None,
+        dtype=_double_precision(rule),
         method="euler",
         clock=clock,
         namespace=namespace,
@@ -66,11 +76,11 @@ def neuron_group(
     neuron: Neuron,
     extra: str,
     rule: Rule | None,
-    clock: Any,
-    namespace: dict[str, Any],
+    clock: b2.Clock,
+    namespace: Namespace,
     learns: bool = False,
     inhibited: bool = True,
-) -> Any:
+) -> b2.NeuronGroup:
     """A group that counts its spikes. One that learns has the event ``learning_spike``."""
     traces, on_spike = _traces(rule)
     equations = neuron.equations
@@ -87,6 +97,7 @@ def neuron_group(
         reset=f"{neuron.reset}\nspikes += 1\n{on_spike}",
         refractory=neuron.refractory_ms * b2.ms if neuron.refractory_ms else False,
         events=events if learns else None,
+        dtype=_double_precision(neuron, rule),
         method="euler",
         clock=clock,
         namespace=namespace,
@@ -95,7 +106,7 @@ def neuron_group(
     if learns:
         group.set_event_schedule("learning_spike", when="thresholds", order=-1)
     for variable, expression in neuron.initial.items():
-        setattr(group, variable, evaluate(expression, namespace))
+        group.set_states({variable: evaluate(expression, namespace)})
     return group
 
 

@@ -1,0 +1,75 @@
+"""Does a machine learn to generate the data that it is shown? Figures 7 to 10."""
+
+from collections.abc import Iterator
+
+from hmpipe.config.base import Real, Whole, parameter
+from hmpipe.config.protocol import Protocol
+from hmpipe.config.spec import RunSpec, Task
+from hmpipe.experiments.record import Drawer, Experiment, Measure, RunKind, Simulator
+from hmpipe.grid.cost import Cost, machine_cost
+from hmpipe.grid.models import machine_model, prior_scale
+from hmpipe.grid.series import conditions, series_of, untrained
+from hmpipe.grid.study import Study
+from hmpipe.store.records import Series
+
+
+class Generative(Protocol):
+    test_samples: Whole = parameter(
+        2000, "published", "Samples drawn after training", ge=10, le=10**6
+    )
+    test_sample_ms: Real = parameter(
+        500,
+        "published",
+        "Length of each, as the nearest whole number of training samples",
+        gt=0,
+        le=60_000,
+    )
+
+
+def series(study: Study) -> Iterator[Series]:
+    config = study.config
+    for circuit, rule, labels in conditions(study, config.rules):
+        model = machine_model(study, circuit, rule)
+        for dataset in config.datasets:
+            task = Task(
+                experiment="generative",
+                protocol=study.protocol(Generative),
+                training=config.training,
+                data=study.dataset(dataset),
+                prior=study.prior(dataset),
+                prior_scale=prior_scale(study, circuit, rule),
+            )
+            named = labels | {"dataset": dataset, "group": study.group(dataset)}
+            yield series_of(study, named, model, task)
+
+
+def _untrained(trained: Series) -> Series:
+    return untrained(trained, trained.spec.prior)
+
+
+def _cost(spec: RunSpec) -> Cost:
+    protocol = spec.protocol.as_a(Generative)
+    length = max(1, protocol.test_sample_ms / spec.training.sample_ms) if spec.training else 1
+    return machine_cost(spec, 1, protocol.test_samples * length, protocol.test_samples)
+
+
+def _simulator() -> Simulator:
+    from hmpipe.experiments.generative.simulate import run
+
+    return run
+
+
+def _drawer() -> Drawer:
+    from hmpipe.experiments.generative.figures import DRAWER
+
+    return DRAWER
+
+
+EXPERIMENT = Experiment(
+    name="generative",
+    parameters=Generative,
+    series=series,
+    run_kind=RunKind(Generative, _simulator, _cost, _untrained),
+    drawer=_drawer,
+    measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)"),
+)

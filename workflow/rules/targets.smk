@@ -1,0 +1,8 @@
+# The names that users ask for.
+for target in TARGETS:
+
+    rule:
+        name:
+            target
+        input:
+            files_of(target),
