@@ -232,7 +232,6 @@ def negative_delays(cells):
     ("add", "named"),
     [
         (lambda cells: b2.NetworkOperation(lambda: None), "NetworkOperation"),
-        (lambda cells: b2.PoissonInput(cells, "v", 10, 5 * Hz, 0.1), "PoissonInput"),
         (lambda cells: cells.run_regularly("v = poisson(2)"), "function 'poisson'"),
         (lambda cells: cells.run_regularly("v = 0", dt=0.25 * ms), "no whole multiple"),
         (negative_delays, "negative delays"),

@@ -97,16 +97,6 @@ def view(context: Any, builder: Any, sig: Any, arena: Any, offset: Any, _: Any) 
     return builder.bitcast(start, context.get_value_type(sig.return_type))
 
 
-@primitive(lambda dtype: types.CPointer(dtype.instance_type))
-def registers(context: Any, builder: Any, sig: Any, _: Any) -> Any:
-    """Room for a word of neurons, which the compiler may keep out of memory."""
-    room = cgutils.alloca_once(
-        builder, ir.ArrayType(context.get_value_type(sig.return_type.dtype), WORD)
-    )
-    room.align = 64
-    return builder.bitcast(room, context.get_value_type(sig.return_type))
-
-
 @primitive(lambda pointer, indices: _like(indices, pointer.dtype))
 def gather(context: Any, builder: Any, sig: Any, pointer: Any, indices: Any) -> Any:
     if not isinstance(sig.return_type, Lanes):

@@ -173,6 +173,5 @@ def fuse_step(operations: list[Operation]) -> list[Stage]:
         late = waiting
     for stage in stages:
         stage.late = [_off_the_step(op) for op in late if _home(op, stages) is stage]
-    if not __import__("os").environ.get("NOINT"):
-        _interleave(stages)
+    _interleave(stages)
     return stages

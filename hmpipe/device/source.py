@@ -62,30 +62,6 @@ def generate(context: Context, operations: list[Operation]) -> str:
     stages = fuse_step([counted(context, op) for op in operations[len(leading) :]])
     step = _emit(context, stages) + hold_events(context, stages)
 
-    import os
-    import re
-
-    vs = [
-        v
-        for st in stages
-        if st.loop == "neurons"
-        for v in sorted(
-            {v for op in st.operations if op.kind == "stateupdate" for v in op.writes},
-            key=lambda v: v.name,
-        )
-        if v.size <= 64
-        and not any(
-            v in op.reads | op.writes for o in stages if o is not st for op in o.operations + o.late
-        )
-    ]
-    for v in vs[: int(os.environ.get("REG", 0))]:
-        a = memory.variable(v)
-        step = [re.sub(a + r"\b", "r" + a, l) for l in step]
-        context.prepared += [f"r{a} = registers(float32)"] + [
-            f"store(r{a}, {k}, load({a}, {k}))" for k in range(0, 64, 16)
-        ]
-        context.afterwards[:0] = [f"store({a}, {k}, load(r{a}, {k}))" for k in range(0, 64, 16)]
-
     constants, ends = [], [f"end = min(last, step + {LONGEST_STRETCH})"]
     for clock in context.clocks:
         name, slow = context.label(clock), context.period(clock) > 1
