@@ -3,6 +3,7 @@
 They change Brian2's global state, so this file runs itself as a script to host them.
 """
 
+import gc
 import json
 import subprocess
 import sys
@@ -26,6 +27,9 @@ class OnFused:
         config.device, config.device_options = "fused", {}
         config.brian_prefs = {"codegen.target": "numpy"}
         config.fail_for_not_implemented = True
+
+    def pytest_collection_finish(self):
+        gc.freeze()  # Brian2 and the device both collect garbage at each run.
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item, call):
