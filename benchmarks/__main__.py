@@ -3,16 +3,15 @@ import importlib
 
 from hmpipe.execute.run import quieten_brian
 
-SUITES = ("engines", "pipeline", "scaling", "features", "timestep")
+SUITES = ("ratios", "engines", "pipeline", "scaling", "features", "timestep")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument(
         "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (default: all)"
     )
-    parser.add_argument("--cases", nargs="+", help="engines: only the cases whose names start so")
     parser.add_argument(
-        "--peer", help="engines: a command whose last line is another simulator's speed"
+        "--cases", nargs="+", help="ratios and engines: only the cases whose names start so"
     )
     parser.add_argument("--seeds", type=int, help="pipeline (default 50), scaling and timestep (4)")
     arguments = parser.parse_args()

@@ -1,9 +1,10 @@
-"""Time whole commands."""
+"""Time whole commands, and choose cases."""
 
 import contextlib
 import subprocess
 import sys
 import time
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,10 @@ class Usage:
     def __str__(self) -> str:
         memory = f"{self.largest_mb:.0f} MB in the largest process, {self.total_mb:.0f} MB in all"
         return f"{self.wall_s:.1f} s wall, {self.cpu_s:.1f} s CPU, {memory}"
+
+
+def is_chosen(case: str, arguments: Namespace) -> bool:
+    return not arguments.cases or case.startswith(tuple(arguments.cases))
 
 
 def _busy_s() -> float:

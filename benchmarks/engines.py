@@ -1,9 +1,5 @@
 """Simulated network-seconds for each CPU second of the time loop, on both engines."""
 
-import os
-import shlex
-import subprocess
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
@@ -11,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import hmpipe
+from benchmarks.commands import is_chosen
 from hmpipe.config.text import nested
-from hmpipe.engines.preferences import own_preferences
 from hmpipe.execute.run import calibration_for
 from hmpipe.experiments.trial import Trial
 from hmpipe.model.circuit import POOLS, Architecture
@@ -32,7 +28,6 @@ CASES: dict[str, dict[str, Any]] = {
     "8 + 8 units": {f"{CIRCUIT}.units": {"sensory": 8, "hidden": 8}},
     "delta-rule circuit": {},
 }
-AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"}
 
 
 def _spec(case: str, engine: str) -> Any:
@@ -98,30 +93,6 @@ def work(case: str) -> tuple[float, float]:
     return sum(map(len, rate_hz.values())) * 1000 / structure.microcircuit.dt_ms, float(events)
 
 
-def _neurons_alone() -> float:
-    """The reference with its synapses switched off."""
-    circuit, _ = _prepare(REFERENCE, "fused")
-    engine: Any = circuit.simulation.engine
-    network, program = engine.blueprint.network, engine.program
-    synapses = [network[p.name] for p in circuit.architecture.projections]
-    for obj in synapses:
-        obj.active = False
-    with own_preferences(np.float32), engine._device_active():
-        engine.program = engine.device.prepare(network, {})
-    result = speed(REFERENCE)
-    for obj in synapses:
-        obj.active = True
-    engine.program = program
-    return result
-
-
-def _last_line(command: list[str], **environment: str) -> float:
-    done = subprocess.run(
-        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True
-    )
-    return float(done.stdout.split()[-1])
-
-
 def print_growth(speeds: dict[str, float]) -> None:
     """How far each case's cost is from a fixed cost for each update and one for each event."""
     counts = np.array([work(case) for case in speeds])
@@ -134,21 +105,8 @@ def print_growth(speeds: dict[str, float]) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    cases = [c for c in CASES if not arguments.cases or c.startswith(tuple(arguments.cases))]
-    if REFERENCE in cases:
-        others = {"neuron update alone": _neurons_alone()}
-        others["fused for AVX2 only"] = _last_line(
-            [sys.executable, "-m", "benchmarks.engines"], **AVX2
-        )
-        if arguments.peer:
-            others["peer"] = _last_line(shlex.split(arguments.peer))
-        reference = speed(REFERENCE)
-        print(
-            f"| Reference | Speed | fused / this |\n|---|---|---|\n| fused | {reference:,.0f} | 1 |"
-        )
-        for name, value in others.items():
-            print(f"| {name} | {value:,.0f} | {reference / value:.2f} |", flush=True)
-    print("\n| Case | fused | cpp_standalone | Ratio |\n|---|---|---|---|")
+    cases = [case for case in CASES if is_chosen(case, arguments)]
+    print("| Case | fused | cpp_standalone | Ratio |\n|---|---|---|---|")
     speeds = {}
     for case in cases:
         stock, speeds[case] = speed(case, "cpp_standalone"), speed(case)
