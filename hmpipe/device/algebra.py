@@ -194,6 +194,8 @@ class _Algebra:
         if self.pace(node) <= Pace.STEADY:
             return node
         match node:
+            case ast.BinOp(op=ast.Div()) if (product := self._as_product(node)) is not node:
+                return self.regroup(product)
             case ast.BinOp(op=ast.Add() | ast.Sub()) if not self._is_precise(node):
                 terms = sorted(self._parts(node, (ast.Add, ast.Sub)), key=self._order_of_terms)
                 total = _negated(*terms[0])
@@ -211,10 +213,20 @@ class _Algebra:
                 return node
         return with_children(node, self.regroup)
 
+    def _as_product(self, node: ast.expr) -> ast.expr:
+        """A division by a steady value becomes a product with its inverse."""
+        match node:
+            case ast.BinOp(left=left, op=ast.Div(), right=right) if (
+                self.pace(right) <= Pace.STEADY < self.pace(left) and not self._is_precise(node)
+            ):
+                return parse("left * (1 / right)", left=left, right=right)
+        return node
+
     def _parts(
         self, node: ast.expr, joints: tuple[type, ...], negate: bool = False
     ) -> Iterator[tuple[ast.expr, bool]]:
         """The terms of a sum or the factors of a product, and whether each is negated."""
+        node = self._as_product(node)
         if self.pace(node) <= Pace.STEADY:
             yield node, negate
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):

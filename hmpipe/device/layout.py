@@ -18,7 +18,7 @@ from hmpipe.device.lanes import TILE, WIDTH
 from hmpipe.device.operations import whole_group
 from hmpipe.device.sources import MAX_UNROLLED_DEPTH, Sources, sources_if_cheaper
 
-MIN_SYNAPSES_PER_BLOCK = 1.2
+MIN_SYNAPSES_PER_BLOCK = 2.5
 MIN_SYNAPSES_PER_TILE = 4
 MAX_UNROLLED_TILES = 8
 
