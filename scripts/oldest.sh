@@ -14,5 +14,5 @@ trap 'rm -rf "$VENV"' EXIT
 # The tests' own tools have no lower bounds, and may move nothing that is installed.
 "$UV" pip freeze --quiet --python "$VENV" --exclude-editable > "$VENV/oldest.txt"
 "$UV" pip install --quiet --python "$VENV" --constraint "$VENV/oldest.txt" \
-  dask-jobqueue hypothesis pytest pytest-xdist
+  dask-jobqueue hypothesis pynwb pytest pytest-xdist
 PATH=$VENV/bin:$PATH "$VENV/bin/pytest" "$@"
