@@ -143,7 +143,11 @@ class Invocation:
         drawn = (last_drawn(folder, target) for target in sorted({*self.targets, *self._with_runs}))
         manifests = list(filter(None, drawn))
         if losers := like_shuffle(manifests):
-            _say(listed(f"series had networks that are {LIKE_SHUFFLE} of their data:", losers, most=10))
+            _say(
+                listed(
+                    f"series had networks that are {LIKE_SHUFFLE} of their data:", losers, most=10
+                )
+            )
         places = sorted({name.split("/")[0] for manifest in manifests for name in manifest.files})
         if places:
             _say("done. See" + "".join(f"\n  {(folder.root / name).resolve()}" for name in places))

@@ -20,6 +20,8 @@ from hmpipe.datasets.table import listing, numbered, plain
 HEAD_LINES = 120
 HEAD_CHARACTERS = 2_000_000
 MAX_WIDTH = 50_000
+NO_CHANCE = 8  # cells, from which a row that reads 0, 1, 2, ... is no sample
+UNNAMED = "unnamed"
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}  # by precedence
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>")
 NUMBER = re.compile(r"[-+−]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf)", re.IGNORECASE)
@@ -43,7 +45,6 @@ class Layout:
     skipped: frozenset[int]
     names: list[str]  # of the columns after the index
     has_index: bool  # the unnamed first column that pandas and R write
-    rows_seen: int
 
     @property
     def where_named(self) -> str:
@@ -145,10 +146,10 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
             return above, above.line + 1
     elif not _could_be_names([cell for cell in cells[start] if cell], cells[start + 1 :]):
         return None, first.line
-    elif _counts_up(first.cells) and not any(
-        map(str.isdecimal, itertools.chain(*cells[start + 1 :]))
-    ):
-        return first, first.line + 1
+    elif _counts_up(first.cells):
+        has_counts = any(map(str.isdecimal, itertools.chain(*cells[start + 1 :])))
+        if width >= NO_CHANCE or not has_counts:
+            return first, first.line + 1
     doubtful = above or first
     raise ConfigError(
         f"line {doubtful.line} ({listing(doubtful.cells, 4)}) may be names or a sample. Set"
@@ -198,7 +199,7 @@ def _names(header: Row, body: list[Row], width: int, has_index: bool) -> list[st
                 f"line {header.line} has two columns called '{name}'. Rename one, or if that line"
                 f" is not the names, set 'skip_lines: [{header.line}]'"
             )
-    return [name or f"unnamed {k}" for k, name in enumerate(names)]
+    return [name or f"{UNNAMED} {k}" for k, name in enumerate(names)]
 
 
 def find_layout(path: Path, settings: FileSettings) -> Layout:
@@ -234,5 +235,4 @@ def find_layout(path: Path, settings: FileSettings) -> Layout:
         skipped=skipped,
         names=names,
         has_index=has_index,
-        rows_seen=len(body),
     )

@@ -10,7 +10,8 @@ import pandas as pd
 
 from hmpipe.config.base import ConfigError, within
 from hmpipe.config.data import FileSettings
-from hmpipe.datasets.layout import HEAD_LINES, MISSING, Layout, find_layout, open_text, split
+from hmpipe.datasets.checks import is_time_or_label
+from hmpipe.datasets.layout import MISSING, UNNAMED, Layout, find_layout, open_text, split
 from hmpipe.datasets.table import (
     MAX_BYTES,
     Table,
@@ -138,17 +139,21 @@ def _notes(layout: Layout) -> list[str]:
 
 
 def _transposed(path: Path, layout: Layout, settings: FileSettings) -> Table:
-    """A first column of text, or an index, names the neurons."""
+    """A first column of text, of labels or of the index names the neurons."""
     parts, names = [], []
     for frame in blocks(path, layout):
         first = frame.iloc[:, 0]
-        if layout.has_index or first.astype(str).str.contains(r"^[^\W\d]").all():
+        is_text = first.notna().all() and first.astype(str).str.contains(r"^[^\W\d]").all()
+        if layout.has_index or is_text or is_time_or_label(layout.names[0]):
             names += [str(name).removesuffix(".0") for name in first]
             frame = frame.iloc[:, 1:]
         parts.append(numbers(frame, frame.columns, layout).astype(np.float32))
     matrix = np.concatenate(parts)
-    table = from_matrix(matrix[:, ~np.isnan(matrix).all(0)], settings, names)
+    is_empty = np.isnan(matrix).all(0)
+    table = from_matrix(matrix[:, ~is_empty], settings, names)
     table.notes = ["a row for each neuron"]
+    if is_empty.any():
+        table.notes.append(f"{is_empty.sum():,} empty columns left out")
     return table
 
 
@@ -177,16 +182,15 @@ def read_text(path: Path, settings: FileSettings) -> Table:
     layout = find_layout(path, settings)
     if settings.transpose:
         return _transposed(path, layout, settings)
-    if layout.rows_seen < HEAD_LINES // 2:
-        require_upright(layout.rows_seen, len(layout.names), settings)
     with within(layout.where_named):
         chosen = neurons(layout.names, settings)
-    named = [k for k in chosen if not layout.names[k].startswith("unnamed")]
-    require_few_enough(len(named), ", or check 'transpose'")
+    # Spreadsheets pad a table with empty columns.
+    named = {k for k, name in enumerate(layout.names) if not name.startswith(UNNAMED)}
+    require_few_enough(len(named.intersection(chosen)), ", or check 'transpose'")
     values, has_values = _filled(path, layout, chosen)
     names, notes = np.array(layout.names)[chosen], _notes(layout)
     if not has_values.all() and not settings.columns:
         notes.append(f"left out as empty: {listing(names[~has_values].tolist())}")
         values, names = _only(values, has_values), names[has_values]
-    require_upright(len(values), values.shape[1], settings)
+    require_upright(len(values), len(named) if settings.columns else len(names), settings)
     return Table(values, names.tolist(), lambda row: _line_of(path, layout, row), notes)

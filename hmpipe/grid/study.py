@@ -115,11 +115,12 @@ class Study:
 
     def read(self, key: str, source: Source, is_prior: bool) -> Recording:
         assert source.file is not None
-        path = self.find(key, source.file)
-        with within(f"{key}: "):
-            recording = read_recording(path, source.file_settings, is_prior)
-        self.recordings[recording.digest] = self.files_read[key, source] = recording
-        return recording
+        if (key, source) not in self.files_read:
+            path = self.find(key, source.file)
+            with within(f"{key}: "):
+                recording = read_recording(path, source.file_settings, is_prior)
+            self.recordings[recording.digest] = self.files_read[key, source] = recording
+        return self.files_read[key, source]
 
     def units_of(self, distribution: Distribution) -> int:
         if isinstance(distribution, Recorded):
