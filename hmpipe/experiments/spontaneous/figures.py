@@ -19,7 +19,7 @@ def plot(tables: Distances, datasets: str) -> Drawn:
             own = tables.distances.query("layer == @layer and measure == @measure")
             ax.axhline(floors[layer, measure], color="0.5", ls="--", lw=0.8, label="Floor")
             curves(ax, own, legend=ax is axes[0, 0], ylabel=label)
-            ax.set_ylim(bottom=0)
+            ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     checkpoints = sorted(tables.distances.x.unique())
     for top, bottom, layer in zip(axes[0], axes[-1], LAYERS, strict=True):
         top.set_title(f"{layer.capitalize()} layer")
