@@ -146,12 +146,12 @@ class _Calibrator:
             slopes = np.vstack([slopes, np.full(slopes.shape[1], slope)])
         return slopes.T
 
-    def fit_gains(self, seeds: range) -> None:
+    def fit_gains(self, fits: tuple[Fit, ...], seeds: range) -> None:
         """Gauss-Newton, until the pools of these wirings have the wanted rates."""
         slopes: dict[Fit, np.ndarray] = {}
         for _ in range(MOST_STEPS):
             rates, steps = self.measure(tasks.fixed_weights, seeds), dict[str, float]()
-            for fit in FITS:
+            for fit in fits:
                 if fit not in slopes:
                     slopes[fit] = self._slopes(fit, seeds)
                 step = np.linalg.lstsq(slopes[fit], -fit.error(rates, self.rest_hz))[0]
@@ -164,7 +164,7 @@ class _Calibrator:
             self.values = self._moved(steps)
             if max(map(abs, steps.values())) < LAST_STEP:
                 break
-        for fit in FITS:
+        for fit in fits:
             gain = np.polyfit(fit.wanted(rates, self.rest_hz), rates[fit.rate], 1)[0]
             if abs(gain - 1) > FIXED.gain_tolerance:
                 raise CalibrationError(
@@ -202,13 +202,13 @@ class _Calibrator:
 
 def calibrate(microcircuit: Microcircuit) -> Calibration:
     unit = _Calibrator(microcircuit)
-    unit.fit_gains(unit.few_seeds)
+    unit.fit_gains(FITS[:-1], unit.few_seeds)  # The gain from O stays at its guess until later.
     if microcircuit.bias_cancellation:
         unit.fit_cancellation(microcircuit.bias_cancellation.cancellation)
     # A spiking rule leaves M somewhat above θ. That is the unit's true working point.
     settled_hz = unit.measure(tasks.settled_mismatch, unit.seeds)["M"].mean()
     unit.raise_rest(settled_hz - unit.anatomy.theta_hz)
-    unit.fit_gains(unit.seeds)
+    unit.fit_gains(FITS, unit.seeds)
     unit.update(value_drive_mv_per_hz=unit.mv_per_hz["value_drive_mv"])
     unit.fit_output_offset()
     return unit.values
