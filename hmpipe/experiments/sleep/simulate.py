@@ -21,4 +21,6 @@ def run(trial: Trial) -> xr.Dataset:
     hidden_hz = (("checkpoint", "branch", "sample", "unit"), single(tests), HZ)
     record = history.dataset().assign(hidden_hz=hidden_hz)
     branches = {"checkpoint": list(protocol.checkpoints), "branch": ["trained", "slept"]}
-    return record.assign_coords(branches, position=("sample", positions), unit=trial.hidden)
+    return record.assign_coords(branches).assign_coords(
+        position=("sample", positions), unit=trial.hidden
+    )
