@@ -121,6 +121,7 @@ def test_spike_for_spike_with_fixed_input(monkeypatch, calibration_of):
         start = machine.checkpoint().values
         machine.train(30)
         machine.train(50)
+        machine.network.simulation.set({f"{pool}.input_row": 0 for pool in "TMEI"})
         recorded = machine.network.simulation.run(2.5, seed=1000)
         found.append(recorded | machine.checkpoint().values)
     for name, ours in found[0].items():
