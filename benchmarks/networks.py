@@ -151,6 +151,68 @@ def vogels() -> list[Any]:
     return [cells, excite, inhibit, plastic]
 
 
+def brunel() -> list[Any]:
+    """Model A of Brunel (2000), J Comput Neurosci 8:183, with fewer inputs and with varied delays."""
+    cells = b2.NeuronGroup(
+        5000,
+        "dv/dt = -v/(20*ms) : volt (unless refractory)",
+        threshold="v > 20*mV",
+        reset="v = 10*mV",
+        refractory=2 * ms,
+        method="exact",
+        name="cells",
+    )
+    synapses = _excite_and_inhibit(cells, "v += 0.1*mV", "v -= 0.6*mV", 0.1)
+    for each in synapses:
+        each.delay = "(0.5 + 2*rand())*ms"
+    return [cells, *synapses, b2.PoissonInput(cells, "v", 400, 35 * Hz, 0.1 * mV)]
+
+
+def adaptive_exponential() -> list[Any]:
+    """The neuron of Brette and Gerstner (2005), J Neurophysiol 94:3637, with a noisy current."""
+    cells = b2.NeuronGroup(
+        3000,
+        """dv/dt = (30*nS*(rest - v + upswing) - w + noise + synaptic)/(281*pF) : volt
+           upswing = 2*mV*exp((v + 50.4*mV)/(2*mV)) : volt
+           synaptic = -g_e*v + g_i*(-80*mV - v) : amp
+           dw/dt = (4*nS*(v - rest) - w)/(144*ms) : amp
+           dnoise/dt = (700*pA - noise)/(5*ms) + 150*pA*sqrt(2/(5*ms))*xi : amp
+           dg_e/dt = -g_e/(3*ms) : siemens
+           dg_i/dt = -g_i/(10*ms) : siemens""",
+        threshold="v > -40.4*mV",
+        reset="v = rest; w += 80.5*pA",
+        method="euler",
+        namespace={"rest": -70.6 * mV},
+        name="cells",
+    )
+    cells.v = "rest + 15*mV*rand()"
+    return [cells, *_excite_and_inhibit(cells, "g_e += 1*nS", "g_i += 3*nS", 0.05)]
+
+
+def graded_synapses() -> list[Any]:
+    """Leaky neurons whose synapses are integrated and summed at every step."""
+    cells = b2.NeuronGroup(
+        500,
+        """dv/dt = (1.2 - v + coupling)/(10*ms) : 1
+           coupling : 1""",
+        threshold="v > 1",
+        reset="v = 0",
+        method="euler",
+        name="cells",
+    )
+    cells.v = "rand()"
+    graded = b2.Synapses(
+        cells,
+        cells,
+        """ds/dt = (v_pre - s)/(5*ms) : 1 (clock-driven)
+           coupling_post = 0.002*(s - v_post) : 1 (summed)""",
+        method="euler",
+        name="graded",
+    )
+    graded.connect(p=0.2)
+    return [cells, graded]
+
+
 STANDARD = [
     Standard("CUBA", cuba, 5),
     Standard("Hodgkin–Huxley", hodgkin_huxley, 0.5),
@@ -158,4 +220,9 @@ STANDARD = [
     Standard("Song–Abbott", song_abbott, 20),
     Standard("Vogels", vogels, 5),
 ]
-FURTHER: list[Standard] = []
+# The device was not tuned on these.
+FURTHER = [
+    Standard("Brunel, with `PoissonInput` and varied delays", brunel, 0.5),
+    Standard("Adaptive exponential, with noise", adaptive_exponential, 1),
+    Standard("Graded synapses", graded_synapses, 1),
+]

@@ -216,9 +216,9 @@ class _Algebra:
     def _as_product(self, node: ast.expr) -> ast.expr:
         """A division by a steady value becomes a product with its inverse."""
         match node:
-            case ast.BinOp(left=left, op=ast.Div(), right=right) if (
-                self.pace(right) <= Pace.STEADY < self.pace(left) and not self._is_precise(node)
-            ):
+            case ast.BinOp(left=left, op=ast.Div(), right=right) if self.pace(
+                right
+            ) <= Pace.STEADY < self.pace(left) and not self._is_precise(node):
                 return parse("left * (1 / right)", left=left, right=right)
         return node
 

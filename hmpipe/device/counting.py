@@ -13,10 +13,10 @@ from hmpipe.device.clocks import RASTER_ROW
 from hmpipe.device.context import Context, indented
 from hmpipe.device.expressions import Value
 from hmpipe.device.lanes import WIDTH, WORD
-from hmpipe.device.memory import chunks, words
+from hmpipe.device.memory import CHUNKS_PER_WORD, words
 from hmpipe.device.operations import Operation, Statement, clock_of, parse, substitute
 from hmpipe.device.scope import CHUNK, Scope, each_chunk
-from hmpipe.device.sources import mask_dtype
+from hmpipe.device.sources import MAX_UNROLLED_DEPTH, mask_dtype
 from hmpipe.device.spikes import is_generated
 
 
@@ -67,7 +67,7 @@ def add_inputs(scope: Scope, op: Operation, spikes: str) -> None:
         return layout.sources
 
     depth = table().depth
-    blocks = chunks(len(op.group)) * depth or None
+    blocks = words(len(op.group)) * CHUNKS_PER_WORD * depth or None
     places = memory.add(f"{name}_words", "uint32", lambda: table().words, length=blocks)
     masks = memory.add(
         f"{name}_sources", word, lambda: table().masks, length=blocks and blocks * WIDTH
@@ -79,19 +79,21 @@ def add_inputs(scope: Scope, op: Operation, spikes: str) -> None:
         place = f"int64({places}[{block}])" if few is None else f"{few:#x} >> 4 * ({block}) & 15"
         return f"bits_in_common({spikes}, {place}, {masks}, {block})"
 
-    lines = [f"{total} = " + " + ".join(inputs(f"chunk * {depth} + {k}") for k in range(depth))]
-    if not depth:
+    if depth:
+        lines = [f"{total} = " + " + ".join(inputs(f"chunk * {depth} + {k}") for k in range(depth))]
+    else:
         starts = memory.add(f"{name}_first_blocks", "int64", lambda: table().starts)
+        four = " + ".join(inputs(f"block + {k}") for k in range(MAX_UNROLLED_DEPTH))
         lines = [
             f"{total}, block = splat({word}(0)), {starts}[chunk]",
-            f"while block < {starts}[chunk + 1]:",
-            f"    {total} = {total} + {inputs('block')}",
-            "    block += 1",
+            f"while block != {starts}[chunk + 1]:",
+            f"    {total} = {four} + {total}",
+            f"    block += {MAX_UNROLLED_DEPTH}",
         ]
     lines.append(f"{count} = cast({total}, {scope.real})")
     if context.clocks_that_set(op.reads):  # A gate, which may have switched it off.
-        is_on = scope.run(_is_on(context, op))["_on"].to("boolean")
-        lines = [f"{count} = splat({scope.real}(0))", f"if bits({is_on}):", *indented(lines)]
+        is_on = scope.run(_is_on(context, op))["_on"]
+        lines = [f"{count} = splat({scope.real}(0))", f"if {is_on.bits}:", *indented(lines)]
     scope.lines += lines
     scope.run(op, known={"_count": Value(count, scope.real, wide=True)})
 

@@ -50,6 +50,12 @@ class Value:
     uniform: bool = False
     precise: bool = False
     steady: bool = False  # It cannot change within a stretch of steps.
+    # For a mask, source for its bits that is cheaper than to compute its lanes.
+    as_bits: str | None = None
+
+    @property
+    def bits(self) -> str:
+        return self.as_bits or f"bits({self.to('boolean', wide=True)})"
 
     def to(self, kind: str, wide: bool = False) -> str:
         code = self.code if kind == self.kind else f"cast({self.code}, {kind})"
@@ -89,8 +95,14 @@ class Renderer(ABC):
                 form = "negative({})" if isinstance(op, ast.USub) else "{}"
                 return self.combine(form, [sub(operand)])
             case ast.BoolOp(op=op, values=values):
-                form = (" & " if isinstance(op, ast.And) else " | ").join(["{}"] * len(values))
-                return self.combine(f"({form})", [sub(v) for v in values], kind="boolean")
+                joint, tests = (
+                    " & " if isinstance(op, ast.And) else " | ",
+                    [self.keep(sub(v)) for v in values],
+                )
+                joined = self.combine(f"({joint.join(['{}'] * len(tests))})", tests, "boolean")
+                if any(test.as_bits for test in tests):
+                    return replace(joined, as_bits=f"({joint.join(test.bits for test in tests)})")
+                return joined
             case ast.Compare(left=left, ops=[op], comparators=[right]):
                 test = self.combine(f"({{}} {COMPARISONS[type(op)]} {{}})", [sub(left), sub(right)])
                 return replace(test, kind="boolean", precise=False)

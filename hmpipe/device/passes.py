@@ -3,7 +3,7 @@
 from hmpipe.device.context import Context, indented
 from hmpipe.device.counting import add_inputs
 from hmpipe.device.expressions import Value
-from hmpipe.device.lanes import WIDTH
+from hmpipe.device.lanes import WIDTH, WORD
 from hmpipe.device.memory import CHUNKS_PER_WORD, chunks, words
 from hmpipe.device.operations import Operation, dtype_name
 from hmpipe.device.poisson import drawn_ahead
@@ -11,7 +11,8 @@ from hmpipe.device.schedule import Stage
 from hmpipe.device.scope import CHUNK, Scope, each_chunk
 from hmpipe.device.spikes import in_range
 
-# In a group this large, a branch at each spike costs less than a store for every 16 neurons.
+# In a group this large, a branch at each spike costs less than a store for every 16 neurons, and
+# finishing the last word costs less than a loop of varying length.
 MANY_NEURONS = 512
 
 
@@ -55,7 +56,7 @@ def wide_pass(context: Context, stage: Stage) -> list[str]:
     if not after:
         return [*once, f"for chunk in range({start // WIDTH}, {chunks(stop)}):", *indented(body)]
     count: int | str = min(chunks(size), CHUNKS_PER_WORD)
-    if chunks(size) % count:
+    if chunks(size) % CHUNKS_PER_WORD and WORD < size < MANY_NEURONS:
         count = f"min({count}, {chunks(size)} - w * {count})"
     body = [f"chunk = w * {CHUNKS_PER_WORD} + k", *body]
     return [
@@ -71,8 +72,8 @@ def _threshold(scope: Scope, op: Operation, word: str) -> tuple[Value, str]:
         raster, place = drawn
         fired = _mask(scope, f"load_mask({raster}, {place} * {CHUNKS_PER_WORD} + k)")
         return fired, f"{raster}[{place}]"
-    fired = _mask(scope, scope.run(op)["_cond"].to("boolean", wide=True))
-    scope.lines.append(f"{word} |= bits({fired.code}) << k * {WIDTH}")
+    fired = scope.run(op)["_cond"]
+    scope.lines.append(f"{word} |= {fired.bits} << k * {WIDTH}")
     return fired, "0"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hmpipe.device.context import Context, indented
+from hmpipe.device.cpu import has
 from hmpipe.device.expressions import Value
 from hmpipe.device.lanes import TILE, WIDTH
 from hmpipe.device.layout import Layout, Lists
@@ -46,10 +47,10 @@ def deliver_by_delay(context: Context, op: Operation) -> list[str]:
     return Queue(context, op).after_each_delay(starts, delays, once, body)
 
 
-def _masked(scope: Scope, op: Operation, exists: str) -> list[str]:
+def _masked(scope: Scope, op: Operation, exists: str, if_changed: bool = False) -> list[str]:
     mask = scope.keep(Value(exists, "boolean", wide=True), "exists")
     scope.run(op)
-    return indented(scope.finish(only_where=mask))
+    return indented(scope.finish(only_where=mask, rows_if_changed=if_changed))
 
 
 def _plane(context: Context, op: Operation, layout: Layout) -> str:
@@ -77,7 +78,8 @@ def _by_blocks(context: Context, op: Operation, layout: Layout) -> list[str]:
         own = Place(f"{first}, {_plane(context, op, layout)} * {WIDTH}", True, "_row")
     scope = Scope(context, pre=Place("neuron", lines=once), own=own, post=Place("target", True))
     scope.lines.append(f"target = int64({targets}[block])")
-    body = _masked(scope, op, f"load_mask({masks}, {row})")
+    # Over many blocks the CPU can predict whether learning is on, and spare the cache lines.
+    body = _masked(scope, op, f"load_mask({masks}, {row})", if_changed=not layout.depth)
     if layout.depth:
         loop = [f"for k in range({layout.depth}):", f"    block = band * {layout.depth} + k"]
     else:
@@ -92,7 +94,7 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
     masks = memory.add(f"{name}_tile_masks", "uint16", lambda: layout.tile_masks, length=length)
     bands = memory.add(f"{name}_firsts", "uint32", lambda: layout.first_sources, length=length)
     chunk = f"(neuron >> {WIDTH.bit_length() - 1})"
-    once = [f"column = mask_of({FIRST_COLUMN} << (neuron & {TILE - 1}))"]
+    once = [f"column = {FIRST_COLUMN:#x} << (neuron & {TILE - 1})"]
     scope = Scope(
         context,
         pre=Place("source", True, "_band"),
@@ -109,7 +111,10 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
         f"tile = (neuron & {WIDTH - 1}) // {TILE} * {_plane(context, op, layout)} + {first}",
         f"source = int64({bands}[n])",
     ]
-    body = _masked(scope, op, f"(load_mask({masks}, tile) & column)")
+    exists = f"mask_of({masks}[tile] & column)"
+    if has("avx512f"):  # It has registers for masks.
+        exists = f"(load_mask({masks}, tile) & mask_of(column))"
+    body = _masked(scope, op, exists)
     if count:
         loop = [f"for k in range({count}):", f"    n = {chunk} * {count} + k"]
     else:

@@ -128,12 +128,16 @@ def _off_the_step(op: Operation) -> Operation:
     return replace(op, reads=op.reads - {op.events})
 
 
-def _can_wait(op: Operation, stages: list[Stage], later: list[Operation]) -> bool:
+def _can_wait(
+    op: Operation, stages: list[Stage], later: list[Operation], late: list[Operation]
+) -> bool:
     home = _home(op, stages)
     if home is None or any(clock_of(variable) for variable in op.reads):
         return False
     earlier = [other for stage in stages[: stages.index(home)] for other in stage.operations]
-    return _commutes(op, later) and _commutes(_off_the_step(op), earlier)
+    # Late operations keep their order only within one pass.
+    passed = [other for other in later if other not in late or _home(other, stages) is not home]
+    return _commutes(op, passed) and _commutes(_off_the_step(op), earlier)
 
 
 def _interleave(stages: list[Stage]) -> None:
@@ -166,7 +170,7 @@ def fuse_step(operations: list[Operation]) -> list[Stage]:
         waiting = [
             op
             for k, op in enumerate(operations)
-            if op in late and _can_wait(op, stages, [o for o in operations[k:] if o not in late])
+            if op in late and _can_wait(op, stages, operations[k:], late)
         ]
         if waiting == late:
             break

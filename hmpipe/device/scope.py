@@ -100,17 +100,24 @@ class Scope(Renderer):
                 temporaries[name] = self.keep(value, name)
         return temporaries
 
-    def finish(self, only_where: Value | None = None, seldom: bool = False) -> list[str]:
+    def finish(
+        self, only_where: Value | None = None, seldom: bool = False, rows_if_changed: bool = False
+    ) -> list[str]:
         """Add the stores. With ``seldom``, a branch skips those whose mask is empty."""
         for (variable, place), masks in self._masks.items():
             value = self._loaded[variable, place]
             if only_where:
-                value = self.choose(only_where, value, self._load(variable, place), value.kind)
+                value = self.keep(
+                    self.choose(only_where, value, self._load(variable, place), value.kind)
+                )
             code = value.to(dtype_name(variable), place.wide)
             line = place.store(self.context.memory.variable(variable), code)
             mask = next(iter(masks))
             if seldom and len(masks) == 1 and mask:
-                self.lines += [f"if bits({mask.to('boolean')}):", *indented([line])]
+                self.lines += [f"if {mask.bits}:", *indented([line])]
+            elif rows_if_changed and place.form == "_row":
+                changed = f"bits({value.code} != {self._load(variable, place).code})"
+                self.lines += [f"if {changed}:", *indented([line])]
             else:
                 self.lines.append(line)
         return self.lines
@@ -162,8 +169,8 @@ class Scope(Renderer):
         held = self.context.written_once[self._op, name]
         if held.kind == "boolean" and place == CHUNK:
             code = f"load_mask({held.code}, chunk)"
-        else:
-            code = Value(place.load(held.code), _stored(held.kind), place.wide).to(held.kind)
+            return self.keep(replace(held, code=code, as_bits=f"int64({held.code}[chunk])"), name)
+        code = Value(place.load(held.code), _stored(held.kind), place.wide).to(held.kind)
         return self.keep(replace(held, code=code, wide=place.wide), name, place.lines)
 
     def _prepare(self, node: ast.expr, array_name: str, place: Place) -> Value:

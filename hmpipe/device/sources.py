@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hmpipe.device import cpu
-from hmpipe.device.lanes import WIDTH
+from hmpipe.device.lanes import WIDTH, WORD
 
 MAX_UNROLLED_DEPTH = 4
 # Counting costs the same at any rate, and following spikes does not. These weigh one against the
@@ -23,7 +23,7 @@ class Sources:
     masks: np.ndarray
     words: np.ndarray  # of each block
     starts: np.ndarray  # the first block of each 16 targets
-    depth: int  # blocks for every 16 targets, or 0 where they differ
+    depth: int  # blocks for every 16 targets, or 0 where they come in fours and differ
 
     @property
     def few_words(self) -> int | None:
@@ -57,14 +57,13 @@ def sources_if_cheaper(pre: np.ndarray, post: np.ndarray, size: int, dt_s: float
     dtype = np.dtype(mask_dtype())
     word, bit = np.divmod(pre, 8 * dtype.itemsize)
     keys, block = np.unique(post // WIDTH << 32 | word, return_inverse=True)
-    per_chunk = np.bincount(keys >> 32, minlength=-(-size // WIDTH))
-    starts = np.concatenate([[0], np.cumsum(per_chunk)])
-    position, depth = np.arange(len(keys)), int(per_chunk.max())
-    if depth <= MAX_UNROLLED_DEPTH:
-        position += (keys >> 32) * depth - starts[keys >> 32]
-        starts = np.arange(len(starts)) * depth
+    chunk = keys >> 32
+    found = np.bincount(chunk, minlength=-(-size // WORD) * WORD // WIDTH)
+    depth = int(found.max()) if found.max() <= MAX_UNROLLED_DEPTH else 0
+    room = np.full_like(found, depth) if depth else found + -found % MAX_UNROLLED_DEPTH
+    starts = np.concatenate([[0], np.cumsum(room)])
+    position = starts[chunk] + np.arange(len(keys)) - (np.cumsum(found) - found)[chunk]
     words = np.zeros(starts[-1], np.int64)
     words[position] = keys & 0xFFFFFFFF
     masks = np.bincount(position[block] * WIDTH + post % WIDTH, 2.0**bit, starts[-1] * WIDTH)
-    depth = depth if depth <= MAX_UNROLLED_DEPTH else 0
     return Sources(masks.astype(np.int64).astype(dtype), words, starts, depth)
