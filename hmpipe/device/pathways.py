@@ -47,10 +47,10 @@ def deliver_by_delay(context: Context, op: Operation) -> list[str]:
     return Queue(context, op).after_each_delay(starts, delays, once, body)
 
 
-def _masked(scope: Scope, op: Operation, exists: str, if_changed: bool = False) -> list[str]:
+def _masked(scope: Scope, op: Operation, exists: str) -> list[str]:
     mask = scope.keep(Value(exists, "boolean", wide=True), "exists")
     scope.run(op)
-    return indented(scope.finish(only_where=mask, rows_if_changed=if_changed))
+    return indented(scope.finish(only_where=mask))
 
 
 def _plane(context: Context, op: Operation, layout: Layout) -> str:
@@ -78,8 +78,7 @@ def _by_blocks(context: Context, op: Operation, layout: Layout) -> list[str]:
         own = Place(f"{first}, {_plane(context, op, layout)} * {WIDTH}", True, "_row")
     scope = Scope(context, pre=Place("neuron", lines=once), own=own, post=Place("target", True))
     scope.lines.append(f"target = int64({targets}[block])")
-    # Over many blocks the CPU can predict whether learning is on, and spare the cache lines.
-    body = _masked(scope, op, f"load_mask({masks}, {row})", if_changed=not layout.depth)
+    body = _masked(scope, op, f"load_mask({masks}, {row})")
     if layout.depth:
         loop = [f"for k in range({layout.depth}):", f"    block = band * {layout.depth} + k"]
     else:

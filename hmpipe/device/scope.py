@@ -100,9 +100,7 @@ class Scope(Renderer):
                 temporaries[name] = self.keep(value, name)
         return temporaries
 
-    def finish(
-        self, only_where: Value | None = None, seldom: bool = False, rows_if_changed: bool = False
-    ) -> list[str]:
+    def finish(self, only_where: Value | None = None, seldom: bool = False) -> list[str]:
         """Add the stores. With ``seldom``, a branch skips those whose mask is empty."""
         for (variable, place), masks in self._masks.items():
             value = self._loaded[variable, place]
@@ -115,9 +113,6 @@ class Scope(Renderer):
             mask = next(iter(masks))
             if seldom and len(masks) == 1 and mask:
                 self.lines += [f"if {mask.bits}:", *indented([line])]
-            elif rows_if_changed and place.form == "_row":
-                changed = f"bits({value.code} != {self._load(variable, place).code})"
-                self.lines += [f"if {changed}:", *indented([line])]
             else:
                 self.lines.append(line)
         return self.lines
