@@ -14,7 +14,9 @@ import pytest
 
 from hmpipe.device import UnsupportedFeatureError
 
-FEWEST_PASSED = 190
+FEWEST_PASSED = 195
+# It spends minutes in SymPy before any device is reached.
+TOO_SLOW = "test_check_for_invalid_values_linear_integrator"
 
 
 class OnFused:
@@ -56,5 +58,6 @@ if __name__ == "__main__":
     package, plugin = Path(b2.__file__).parent, OnFused()
     options = ["-c", package / "tests" / "pytest.ini", "--confcutdir", package, "--tb=short", "-q"]
     options += ["-p", "no:cacheprovider", "-m", "standalone_compatible and not long and not gsl"]
+    options += ["-k", f"not {TOO_SLOW}"]
     pytest.main([*map(str, options), str(package / "tests"), *sys.argv[2:]], plugins=[plugin])
     Path(sys.argv[1]).write_text(json.dumps(plugin.outcomes))
