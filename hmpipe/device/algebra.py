@@ -48,7 +48,8 @@ class Rearranged:
 def rearrange(op: Operation, changing: set[Any], by_element: bool) -> Rearranged:
     """With ``by_element``, expressions that differ between neurons are taken out too."""
     algebra = _Algebra(op, changing, by_element)
-    statements, inlined = [], {}
+    statements = []
+    inlined: dict[str, ast.expr] = {}
     for position, statement in enumerate(_within_guards(op)):
         name, value = statement.target, substitute(statement.value, inlined)
         value = algebra.regroup(algebra.fold(algebra.split_on_flags(value)))

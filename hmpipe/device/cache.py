@@ -23,6 +23,7 @@ from hmpipe.device.cpu import machine
 
 SIGNATURE = "int64(uint8[::1], int64, int64)"
 CALLED_BY_LOOPS = ("lanes.py", "elementary.py", "generator.py", "helpers.py")
+OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 DIGEST_BYTES = hashlib.sha256().digest_size
 Loop = Callable[[np.ndarray, int, int], int]
 
@@ -81,7 +82,7 @@ def compiled(source: str) -> Loop:
     path = cache_directory() / f"{name}.compiled"
     module = sys.modules[name] = types.ModuleType(name)
     exec(compile(source, path.with_suffix(".py"), "exec"), vars(module))
-    loop: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(module.loop)
+    loop: Any = numba.njit(**OPTIONS)(module.loop)
     loop._cache = _MachineCodeFile(path, source)
     loop.compile(SIGNATURE)
     loop.disable_compile()

@@ -13,7 +13,7 @@ from brian2.devices.device import RuntimeDevice, all_devices
 from brian2.units.fundamentalunits import check_units
 
 from hmpipe.device.delays import DelayLine
-from hmpipe.device.lanes import WIDTH
+from hmpipe.device.generator import STATE_WORDS
 from hmpipe.device.operations import TEMPLATES, AbstractCode, UnsupportedFeatureError
 from hmpipe.device.program import Program
 
@@ -21,11 +21,11 @@ from hmpipe.device.program import Program
 class FusedDevice(RuntimeDevice):
     def __init__(self) -> None:
         super().__init__()
-        self._random_state = np.random.SeedSequence().generate_state(4 * WIDTH)
+        self._random_state = np.random.SeedSequence().generate_state(STATE_WORDS)
 
     def seed(self, seed: int | None = None) -> None:
         super().seed(seed)
-        self._random_state[:] = np.random.SeedSequence(seed).generate_state(4 * WIDTH)
+        self._random_state[:] = np.random.SeedSequence(seed).generate_state(STATE_WORDS)
 
     def spike_queue(self, source_start: int, source_end: int) -> DelayLine:
         return DelayLine()
@@ -98,7 +98,7 @@ class FusedDevice(RuntimeDevice):
         program = self.prepare(network, namespace)
         if program.is_random:
             # As in Brian2's runtime, NumPy's state decides the noise, however it was seeded.
-            self._random_state[:] = np.random.randint(0, 1 << 32, 4 * WIDTH, np.uint32)
+            self._random_state[:] = np.random.randint(0, 1 << 32, STATE_WORDS, np.uint32)
         progress(0.0)
         program.run(float(duration), progress)
         self._last_run_time = program.loop_seconds

@@ -1,4 +1,4 @@
-"""Loops over the elements of a group one by one: for code that follows indices, and for sums."""
+"""Loops over elements one by one: code that follows indices, sums, and generated spikes."""
 
 from hmpipe.device.context import Context, indented
 from hmpipe.device.lanes import WORD

@@ -19,7 +19,9 @@ from hmpipe.device.lanes import (
     where,
 )
 
-helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Only compiled code calls them, so they need no wrappers.
+OPTIONS: Any = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+helper = njit(**OPTIONS)
 
 
 @helper

@@ -74,8 +74,9 @@ class Layout:
             return
         if self._may_count:
             targets, dt_s = len(whole_group(self.synapses.target)), self.synapses.source.clock.dt_
-            self.sources = sources_if_cheaper(*self._ends.values(), targets, float(dt_s))
-        if self._may_block and self._may_tile:
+            pre, post = self._ends.values()
+            self.sources = sources_if_cheaper(pre, post, targets, float(dt_s))
+        if self._may_tile:
             self._block(TILE, MIN_SYNAPSES_PER_TILE * TILE)
         if self._may_block and not self.height:
             self._block(1, MIN_SYNAPSES_PER_BLOCK)

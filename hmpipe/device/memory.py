@@ -44,8 +44,7 @@ def chunks(size: int) -> int:
     return -(-size // WIDTH)
 
 
-def _with_margin(size: int) -> int:
-    """Whole words of neurons."""
+def _in_whole_words(size: int) -> int:
     return words(size) * WORD
 
 
@@ -89,7 +88,7 @@ class Memory:
         return self.add(name, dtype, lambda: Blank(length), length=length)
 
     def for_each_neuron(self, name: str, dtype: str, size: int) -> str:
-        return self.blank(name, dtype, _with_margin(size))
+        return self.blank(name, dtype, _in_whole_words(size))
 
     def events(self, space: Any) -> str:
         """A group's events in the present step, one bit for each neuron."""
@@ -107,13 +106,13 @@ class Memory:
         elif variable.scalar:
             length = 1
         elif not variable.dynamic:
-            length = _with_margin(variable.size)
+            length = _in_whole_words(variable.size)
 
         def fill() -> np.ndarray | Blank:
             values = variable.get_value()
             if layout is not None:
                 return layout.pack(values)
-            return Blank(length or _with_margin(len(values)), values)
+            return Blank(length or _in_whole_words(len(values)), values)
 
         def drain(packed: np.ndarray) -> None:
             values = variable.get_value()

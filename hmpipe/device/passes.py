@@ -1,5 +1,7 @@
 """Passes over a group, 16 neurons at a time: updates, thresholds, resets and counted inputs."""
 
+from typing import Any
+
 from hmpipe.device.context import Context, indented
 from hmpipe.device.counting import add_inputs
 from hmpipe.device.expressions import Value
@@ -40,7 +42,8 @@ def wide_pass(context: Context, stage: Stage) -> list[str]:
     within = None
     if (start, stop) != (0, size):
         within = _mask(scope, f"mask_of(-1{in_range(start, stop, 'chunk', WIDTH)})")
-    before, after, fired = [], [], {}
+    before, after = [], []
+    fired: dict[Any, Value] = {}
     for op in stage.operations:
         if op.by_count:
             add_inputs(scope, op, context.memory.events(op.events))

@@ -129,7 +129,7 @@ def _one_synapse(
     memory, near = context.memory, op.runner.prepost
     once: list[str] = []
     ends = {near: Place("neuron", lines=once), "post" if near == "pre" else "pre": Place("far")}
-    scope = Scope(context, own=Place("slot"), **ends)
+    scope = Scope(context, None, own=Place("slot"), **ends)
     far = memory.add(f"{op.name}_far", "uint32", lambda: lists().far)
     scope.lines.append(f"far = int64({far}[n])")
     if op.reads_or_writes_synapses:

@@ -33,7 +33,8 @@ def _lay_out(operations: list[Operation]) -> tuple[dict[str, Layout], dict[Any, 
             visited[name] = op.synapses
         for variable, place, _ in op.accesses:
             users[variable].add(name if place == "own" else None)
-    layouts, layout_of = {}, {}
+    layouts = {}
+    layout_of: dict[Any, Layout] = {}
     for name, synapses in visited.items():
         own = [variable for variable, names in users.items() if name in names]
         # Any other code that uses one of these arrays expects it in Brian2's order.
@@ -41,8 +42,8 @@ def _lay_out(operations: list[Operation]) -> tuple[dict[str, Layout], dict[Any, 
         its = [op for op in operations if op.synapses is not None and op.synapses.name == name]
         layouts[name] = Layout(
             synapses,
-            may_block=private,
-            may_tile=any(suits_lanes(op, "post") for op in its),
+            may_block=private and any(suits_lanes(op, "pre") for op in its),
+            may_tile=private and any(suits_lanes(op, "post") for op in its),
             may_count=any(map(adds_a_value_of_the_target, its)),
         )
         if private:

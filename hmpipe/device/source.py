@@ -67,7 +67,7 @@ def generate(context: Context, operations: list[Operation]) -> str:
         name, slow = context.label(clock), context.period(clock) > 1
         dt = memory.parameter(f"dt_{name}", "float64", lambda clock=clock: clock.dt_)  # type: ignore[misc]
         period = memory.parameter(f"period_{name}", "int64", lambda c=clock: context.period(c))  # type: ignore[misc]
-        constants += [f"dt_{name} = {dt}", f"period_{name} = {period if slow else 1}"]
+        constants += [f"dt_{name} = {dt}", f"period_{name} = {period}"]
         if slow:
             ends += [
                 f"due_{name} = {context.ticks(clock)} * period_{name}",

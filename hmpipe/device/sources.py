@@ -43,7 +43,7 @@ def mask_dtype() -> str:
 
 def _distinct(first: np.ndarray, second: np.ndarray) -> int:
     keys = np.sort(first << 32 | second)
-    return 1 + np.count_nonzero(np.diff(keys))
+    return 1 + int(np.count_nonzero(np.diff(keys)))
 
 
 def sources_if_cheaper(pre: np.ndarray, post: np.ndarray, size: int, dt_s: float) -> Sources | None:
