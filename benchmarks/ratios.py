@@ -17,8 +17,8 @@ from hmpipe.device.cpu import has, machine
 ROOT = Path(__file__).parents[1]
 EARLIER_COMMIT = "ec6b4ec"
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"}
-EXTRA_RUNS = 30
-TRAINING_S = 5000
+EXTRA_SEEDS = 30
+TRAINING_S, TEST_S = 5000, 1000
 
 
 def _last_line(*arguments: object, tree: Path = ROOT, **environment: str) -> str:
@@ -39,21 +39,23 @@ def _row(*cells: str) -> None:
 
 
 def _end_to_end() -> float:
-    """Network-seconds of training for each CPU second that more runs add to a whole command."""
+    """Simulated seconds for each CPU second that more seeds add to a whole command."""
     config = {
         "rules": ["stdpi"],
         "datasets": ["d"],
         "training": {"duration_s": TRAINING_S},
+        "experiments": {"generative": {"test_samples": 2 * TEST_S, "test_sample_ms": 500}},
         "circuit_definitions": {"paper": {"connection_probability": engines.HALF}},
     }
     cpu_s = []
     with tempfile.TemporaryDirectory() as name:
-        # The first command calibrates. The second adds 2 runs, and the third 2 and the extra ones.
-        for seeds in (2, 4, 6 + EXTRA_RUNS):
+        # The first command calibrates. The second adds 2 seeds, and the third 2 and the extra ones.
+        for seeds in (2, 4, 6 + EXTRA_SEEDS):
             Path(name, "study.yaml").write_text(json.dumps(config | {"seeds": seeds}))
             command = "hmpipe", "run", "generative", "--cores", 1, "--configfile", "study.yaml"
             cpu_s.append(timed(Path(name), *command).cpu_s)
-    return EXTRA_RUNS * TRAINING_S / (cpu_s[2] - cpu_s[1])
+    # Each seed's network is tested twice: after training, and untrained.
+    return EXTRA_SEEDS * (TRAINING_S + 2 * TEST_S) / (cpu_s[2] - cpu_s[1])
 
 
 def against_tuned_brian() -> None:

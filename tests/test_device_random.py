@@ -26,6 +26,7 @@ PATHWAYS = [
     {"on_pre": "g_post += w*gain_post*gate_post"},
     {"on_pre": "g_post += 0.1*gain_post*(1 - gate_post)"},
     {"on_pre": "v_post -= w"},
+    {"on_pre": "v_post -= 0.02/(1 + gain_post); a_post += 0.001"},
     {"on_pre": "g_post += w*gain_pre; w *= 0.95"},
     {
         "on_pre": "g_post += w; w = clip(w - 0.1*gate_post*a_post, 0, 0.1)",
