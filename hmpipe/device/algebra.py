@@ -48,7 +48,8 @@ class Rearranged:
 def rearrange(op: Operation, changing: set[Any], by_element: bool) -> Rearranged:
     """With ``by_element``, expressions that differ between neurons are taken out too."""
     algebra = _Algebra(op, changing, by_element)
-    statements, inlined = [], {}
+    statements = []
+    inlined: dict[str, ast.expr] = {}
     for position, statement in enumerate(_within_guards(op)):
         name, value = statement.target, substitute(statement.value, inlined)
         value = algebra.regroup(algebra.fold(algebra.split_on_flags(value)))
@@ -216,9 +217,9 @@ class _Algebra:
     def _as_product(self, node: ast.expr) -> ast.expr:
         """A division by a steady value becomes a product with its inverse."""
         match node:
-            case ast.BinOp(left=left, op=ast.Div(), right=right) if (
-                self.pace(right) <= Pace.STEADY < self.pace(left) and not self._is_precise(node)
-            ):
+            case ast.BinOp(left=left, op=ast.Div(), right=right) if self.pace(
+                right
+            ) <= Pace.STEADY < self.pace(left) and not self._is_precise(node):
                 return parse("left * (1 / right)", left=left, right=right)
         return node
 

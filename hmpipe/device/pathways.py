@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hmpipe.device.context import Context, indented
+from hmpipe.device.cpu import has
 from hmpipe.device.expressions import Value
 from hmpipe.device.lanes import TILE, WIDTH
 from hmpipe.device.layout import Layout, Lists
@@ -92,7 +93,7 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
     masks = memory.add(f"{name}_tile_masks", "uint16", lambda: layout.tile_masks, length=length)
     bands = memory.add(f"{name}_firsts", "uint32", lambda: layout.first_sources, length=length)
     chunk = f"(neuron >> {WIDTH.bit_length() - 1})"
-    once = [f"column = mask_of({FIRST_COLUMN} << (neuron & {TILE - 1}))"]
+    once = [f"column = {FIRST_COLUMN:#x} << (neuron & {TILE - 1})"]
     scope = Scope(
         context,
         pre=Place("source", True, "_band"),
@@ -109,7 +110,10 @@ def _by_tiles(context: Context, op: Operation, layout: Layout) -> list[str]:
         f"tile = (neuron & {WIDTH - 1}) // {TILE} * {_plane(context, op, layout)} + {first}",
         f"source = int64({bands}[n])",
     ]
-    body = _masked(scope, op, f"(load_mask({masks}, tile) & column)")
+    exists = f"mask_of({masks}[tile] & column)"
+    if has("avx512f"):  # It has registers for masks.
+        exists = f"(load_mask({masks}, tile) & mask_of(column))"
+    body = _masked(scope, op, exists)
     if count:
         loop = [f"for k in range({count}):", f"    n = {chunk} * {count} + k"]
     else:
@@ -125,7 +129,7 @@ def _one_synapse(
     memory, near = context.memory, op.runner.prepost
     once: list[str] = []
     ends = {near: Place("neuron", lines=once), "post" if near == "pre" else "pre": Place("far")}
-    scope = Scope(context, own=Place("slot"), **ends)
+    scope = Scope(context, None, own=Place("slot"), **ends)
     far = memory.add(f"{op.name}_far", "uint32", lambda: lists().far)
     scope.lines.append(f"far = int64({far}[n])")
     if op.reads_or_writes_synapses:
