@@ -76,6 +76,10 @@ def open_runs(
             follows.setdefault(name, by)
     dimensions = [name for name in index if name not in follows]
     flat = concatenated([stored.load() for stored in chosen], "series", join="outer")
+    for name in {"unit", "hidden_unit", "target", "source"}.intersection(flat.dims):
+        # Where layers differ in size, that join sorts y10 before y2.
+        units = sorted(flat[name].values, key=lambda unit: (unit[0] != "y", len(unit), unit))
+        flat = flat.sel({name: units})
     coordinates = xr.Coordinates.from_pandas_multiindex(
         pd.MultiIndex.from_frame(index[dimensions]), "series"
     )

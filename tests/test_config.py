@@ -137,7 +137,7 @@ def test_tau2_and_the_engine_leave_other_rules_alone():
 
 def test_each_run_is_in_one_job_and_shared_runs_are_shared(tmp_path):
     config = {"cluster": {"job_core_minutes": 3}, "results_dir": str(tmp_path)}
-    jobs = plan_jobs(Plan(load_study([], config)), ["report", "ablation"]).values()
+    jobs = plan_jobs(Plan(load_study([], config)), ["report", "ablation", "spontaneous"]).values()
     work = [series for job in jobs if isinstance(job, SimulationJob) for series in job.series]
     packed = [(series_key(series.spec), seed) for series in work for seed in series.seeds]
     assert len(packed) == len(set(packed))

@@ -253,6 +253,21 @@ def test_a_slow_pair_loses_to_its_shuffle_unmapped_and_is_drawn_in_counts_when_m
 
 
 @pytest.mark.slow
+def test_units_stay_in_order_beside_a_smaller_dataset(light):
+    means_hz = np.linspace(15, 45, 12)
+    ramp = {"mixture": [{"mean_hz": means_hz.tolist(), "sd_hz": [2] * 12}]}
+    light.configure(
+        seeds=1,
+        datasets=["d", "ramp"],
+        dataset_definitions={"ramp": ramp},
+        computational={"phases": 20_000},
+    )
+    light.sweep()
+    found_hz = light.arrays().samples_hz.sel(dataset="ramp").mean("sample").squeeze()
+    np.testing.assert_allclose(found_hz, means_hz, atol=1.2)
+
+
+@pytest.mark.slow
 def test_the_spiking_circuit_takes_a_recording(project):
     np.save(project.folder / "own.npy", factor_set(12, 2, 1004, 500))
     project.configure(

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "paths": "",
     "labels": "",
     "scheduler": "",
-    "slurm": "",
+    "slurm": "scheduler",
     "device": "",
     "config": "paths",
     "engines": "device",

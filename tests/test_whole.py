@@ -26,6 +26,7 @@ CONFIG = {
         "generative": {"test_samples": 50},
         "delta_rule": {"targets_hz": [20, 40], "first_weights": [0.5, 1], "duration_s": 5},
         "kernels": {"duration_s": 5},
+        "spontaneous": {"checkpoints": [0, 1], "test_samples": 10},
         "reward": {"ratios": [1, 4], "test_samples": 50},
         "sample_duration": {"shorter_ms": [250], "datasets": ["f"]},
         "ablation": {"circuit": "mine", "datasets": ["f"]},
@@ -47,7 +48,7 @@ CONFIG = {
 def whole(tmp_path_factory, calibrations):
     project = Project(tmp_path_factory.mktemp("whole"), calibrations)
     project.configure(**CONFIG)
-    project.snakemake("all", "ablation")
+    project.snakemake("all", "ablation", "spontaneous")
     return project
 
 
