@@ -122,7 +122,11 @@ def through_profile(project, *options):
     sweep = project.start(
         "hmpipe", "run", "generative", *options, "--seconds-between-status-checks", "1"
     )
-    wait_for(lambda: list(project.folder.glob(".snakemake/hmpipe/*/draw-*.json")) or sweep.poll() is not None)
+    wait_for(
+        lambda: (
+            list(project.folder.glob(".snakemake/hmpipe/*/draw-*.json")) or sweep.poll() is not None
+        )
+    )
     project.configure(seeds=-1)
     wait_for(lambda: project.runs() or sweep.poll() is not None)
     jobs = subprocess.run(
