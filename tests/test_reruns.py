@@ -145,3 +145,12 @@ def test_a_swept_file_name_stays_text_in_a_spreadsheet(light):
     for text in light.tables().values():
         assert ",'=1+1.csv" in text
         assert ",=" not in text
+
+
+def test_a_sweep_of_a_population_shows_its_correlations(light):
+    three = {"mixture": [{"mean_hz": [30] * 3, "sd_hz": [6] * 3, "correlation": 0.5}]}
+    sweeps = {"eta": {"vary": {"computational.eta": [0, 1e-7]}}}
+    light.configure(datasets="three", dataset_definitions={"three": three}, sweeps=sweeps)
+    light.sweep("sweeps")
+    table = light.table("sweeps_runs")
+    assert table.value.equals(table.correlation_explained)

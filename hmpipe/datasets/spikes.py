@@ -85,7 +85,7 @@ def spikes_in_nwb(path: Path) -> Spikes:
     try:
         from pynwb import NWBHDF5IO
     except ImportError:
-        raise ConfigError("is read with pynwb; run pip install 'hmpipe[nwb]'") from None
+        raise ConfigError("is read with pynwb; run 'pip install pynwb'") from None
     try:
         with NWBHDF5IO(path, "r") as file:
             units = file.read().units

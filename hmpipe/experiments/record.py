@@ -39,6 +39,7 @@ class Measure:
     role: str  # the experiment whose table of runs has it
     column: str
     label: str
+    of_populations: Measure | None = None  # in its place, where all runs have over two neurons
 
 
 @dataclass(frozen=True)

@@ -71,11 +71,12 @@ def _drawer() -> Drawer:
     return DRAWER
 
 
+CORRELATION = Measure("generative", "correlation_explained", "Correlation explained")
 EXPERIMENT = Experiment(
     name="generative",
     parameters=Generative,
     series=series,
     run_kind=RunKind(Generative, _simulator, _cost, _untrained),
     drawer=_drawer,
-    measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)"),
+    measure=Measure("generative", "js", "Jensen–Shannon divergence (bits)", CORRELATION),
 )

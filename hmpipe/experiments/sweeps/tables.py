@@ -23,6 +23,8 @@ def _one_sweep(own: Results, experiment: Experiment) -> pd.DataFrame:
     ]
     if list(trained):
         scored = score(own)
+        if measure.of_populations and (scored.neurons > 2).all():
+            measure = measure.of_populations
         frames.insert(0, scored.assign(value=scored[measure.column]))
     varied = " × ".join(own.everything[0].series.point)
     return joined(frames).assign(varied=varied, measure=measure.label)
