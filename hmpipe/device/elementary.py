@@ -71,11 +71,16 @@ class _Real:
         return _Real(self.builder, self.builder.select(test, self.raw(chosen), self.raw(other)))
 
     def series(self, coefficients: list[float]) -> "_Real":
-        """A polynomial, from its constant term up."""
-        total = self.times_plus(coefficients[-1], coefficients[-2])
-        for coefficient in reversed(coefficients[:-2]):
-            total = total.times_plus(self, coefficient)
-        return total
+        """A polynomial, from its constant term up. Pairs of terms need not wait for each other."""
+        pairs = [
+            self.times_plus(coefficients[k + 1], coefficients[k])
+            for k in range(0, len(coefficients) - 1, 2)
+        ]
+        square = self * self
+        total: _Real | float = coefficients[-1] if len(coefficients) % 2 else pairs.pop()
+        for pair in reversed(pairs):
+            total = square.times_plus(total, pair)
+        return _Real(self.builder, self.raw(total))
 
     def integer(self, number: int) -> Any:
         return ir.Constant(self.shaped(ir.IntType(self.format.bits)), number)
