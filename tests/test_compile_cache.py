@@ -56,6 +56,7 @@ def test_cold_mixed_damaged_and_unwritable(tmp_path):
     assert all(file.read_bytes() != content for file, content in damaged.items())
 
 
+@pytest.mark.slow
 def test_a_read_only_copy_of_a_cache_is_read(tmp_path):
     all_run(tmp_path / "first", {})
     shutil.copytree(tmp_path / "first", tmp_path / "copy", copy_function=shutil.copy)

@@ -11,6 +11,7 @@ from brian2 import Hz, ms
 from device_helpers import assert_agrees, clean_brian, connect  # noqa: F401
 
 from hmpipe.device import program
+from hmpipe.device.cpu import has
 
 LEAKY = "dv/dt = (drive - v + g)/(4*ms) : 1\ndg/dt = -g/(2*ms) : 1\ndrive : 1\n"
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
@@ -85,6 +86,7 @@ def gating(rng):
         method="exponential_euler",
         namespace={"table": table},
     )
+    cells.m = rng.uniform(0.1, 0.9, 37)
     always = b2.PoissonInput(cells[3:21], "v", 3, 10_000 * Hz, "0.001*i")
     b2.Network(cells, always).run(7 * ms)
     return cells.v, cells.m
@@ -102,15 +104,13 @@ def gating(rng):
 def test_is_taken_and_agrees_with_brian(build, present, absent, monkeypatch):
     sources, compiled = [], program.compiled
     monkeypatch.setattr(program, "compiled", lambda text: sources.append(text) or compiled(text))
-    assert all(np.any(values) for values in assert_agrees(build))
+    assert all(np.any(values) and np.isfinite(values).all() for values in assert_agrees(build))
     assert all(word in sources[0] for word in present)
     assert absent not in sources[0]
 
 
 @pytest.mark.slow
 def test_results_do_not_depend_on_the_width_of_the_cpu():
-    from hmpipe.device.cpu import has
-
     if not has("avx512f"):
         pytest.skip("It compares AVX-512 with AVX2.")
     wide, narrow = (

@@ -20,6 +20,7 @@ from hmpipe.device.operations import Operation, operations
 from hmpipe.device.pathways import suits_lanes
 from hmpipe.device.source import generate
 
+MANY_LINES = 400
 NEURON_STEPS_PER_CALL = 1 << 31  # about a second, after which Ctrl-C and reports get their turn
 
 
@@ -93,7 +94,8 @@ class Program:
             context = Context(memory, self._layouts, self._real, self._clocks)
             self.source = generate(context, self._operations)
             self._loops[shapes] = compiled(self.source), memory
-            gc.collect()  # The compiler leaves tens of megabytes in cycles.
+            if self.source.count("\n") > MANY_LINES:
+                gc.collect()  # The compiler leaves tens of megabytes in cycles.
         return self._loops[shapes]
 
     def run(self, duration_s: float, report: Callable[[float], None] | None = None) -> None:
