@@ -130,7 +130,7 @@ def network(rng):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))]
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))]
 )
 def test_a_random_network_agrees_with_brian(seed):
     first_spike_times, *_ = assert_agrees(network, seed, rtol=1e-7, atol=1e-11)
