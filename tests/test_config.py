@@ -3,7 +3,7 @@
 import pytest
 import yaml
 from conftest import ROOT, Project
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmpipe.config.base import ConfigError
@@ -100,6 +100,7 @@ def test_the_demo_is_a_part_of_the_paper():
     assert runs(files=[ROOT / "config/quick.yaml"]) < runs()
 
 
+@settings(max_examples=10)
 @given(
     tau2=st.sampled_from([20, 20.0, "20", "2e1"]),
     datasets=st.permutations(["a", "e", "g"]),

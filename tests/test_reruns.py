@@ -154,3 +154,15 @@ def test_a_sweep_of_a_population_shows_its_correlations(light):
     light.sweep("sweeps")
     table = light.table("sweeps_runs")
     assert table.value.equals(table.correlation_explained)
+
+
+def test_a_partial_config_leaves_rows_not_run_and_no_stale_report_stays(light):
+    light.configure(seeds=1, experiments={"reward": {"ratios": [1]}})
+    light.sweep("report")
+    table = light.table("scorecard")
+    assert set(table.verdict[table.n == 0]) == {"not run"}
+    assert set(table.verdict[table.n > 0]) == {"undecided"}
+    light.configure(seeds=2)
+    light.sweep("generative")
+    assert not (light.results / "report.html").exists()
+    assert "scorecard.csv" not in light.tables()

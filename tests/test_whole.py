@@ -12,7 +12,7 @@ from hmpipe.experiments.catalogue import EXPERIMENTS
 from hmpipe.experiments.reward.figures import plot
 from hmpipe.experiments.reward.tables import Choices
 
-pytestmark = pytest.mark.xdist_group("whole")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("whole")]
 SILENT = {
     "fixed": {"datasets": "f", "rules": "bcm"},
     "vary": {"circuit.prior_scale": [0.001, 0.7]},
@@ -145,15 +145,3 @@ def test_inspect_replays_exactly(whole):
     )
     assert "equals the stored run exactly" in output
     assert (whole.folder / "in.png").stat().st_size > 50_000
-
-
-def test_a_partial_config_leaves_rows_not_run_and_no_stale_report_stays(light):
-    light.configure(seeds=1, experiments={"reward": {"ratios": [1]}})
-    light.sweep("report")
-    table = light.table("scorecard")
-    assert set(table.verdict[table.n == 0]) == {"not run"}
-    assert set(table.verdict[table.n > 0]) == {"undecided"}
-    light.configure(seeds=2)
-    light.sweep("generative")
-    assert not (light.results / "report.html").exists()
-    assert "scorecard.csv" not in light.tables()
