@@ -12,7 +12,7 @@ import numpy as np
 
 import hmpipe
 from benchmarks.commands import timed
-from hmpipe.config.data import Source
+from hmpipe.config.data import FileSettings
 from hmpipe.config.text import nested
 from hmpipe.datasets.files import read_recording
 from hmpipe.model.calibration import calibrate
@@ -42,8 +42,8 @@ def _measure(folder: Path, factor: int) -> dict[str, float]:
         f"results_dir=r{factor}",
     )
     timed(folder, "hmpipe", "run", "generative", *stored)
-    for cell in folder.glob(f"r{factor}/cells/*"):
-        cell.unlink()
+    for stack in folder.glob(f"r{factor}/stacks/*"):
+        stack.unlink()
     plan = timed(folder, "hmpipe", "plan", *grid)
     return {
         "A computational run, 250,000 phases (s)": _one_run(
@@ -55,9 +55,7 @@ def _measure(folder: Path, factor: int) -> dict[str, float]:
         "A kernels run, 200 s (s)": _one_run(
             "kernels", {"experiments.kernels.duration_s": 200 * factor}, rule="bcm"
         ),
-        "Reading a CSV, 100,000 rows (s)": _seconds(
-            partial(read_recording, rates, Source(file=rates.name), True)
-        ),
+        "Reading a CSV, 100,000 rows (s)": _seconds(partial(read_recording, rates, FileSettings())),
         "hmpipe plan, 50 seeds (s)": plan.wall_s,
         "Its memory (MB)": plan.largest_mb,
         "A dry run of Snakemake, 50 seeds (s)": timed(
