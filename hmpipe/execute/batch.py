@@ -16,12 +16,11 @@ from hmpipe.plan.code import simulation_code
 from hmpipe.plan.holdings import Holdings
 from hmpipe.store.files import write_files
 from hmpipe.store.folder import SeriesFolder, Store
-from hmpipe.store.records import Description, Failure, Series, title
+from hmpipe.store.records import Description, Failure, Series
 
 
 def _fail(folder: SeriesFolder, series: Series, seed: int, cause: str) -> None:
-    name = f"{series.spec.experiment}, {title(series.labels | series.point)}, seed {seed}"
-    Failure(message=f"Run failed: {name}: {cause}").write(folder.failure(seed))
+    Failure(message=f"Run failed: {series.name}, seed {seed}: {cause}").write(folder.failure(seed))
 
 
 def _missing_runs(holdings: Holdings, series: Series) -> Iterator[Run]:

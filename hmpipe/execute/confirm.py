@@ -14,7 +14,7 @@ from hmpipe.plan.holdings import Holding, Holdings
 from hmpipe.plan.identity import calibration_key
 from hmpipe.store.files import StoreError
 from hmpipe.store.folder import Store
-from hmpipe.store.records import Calibrated, Replay, Series, title
+from hmpipe.store.records import Calibrated, Replay, Series
 
 Simulator = Callable[[list[Run]], Iterator[tuple[Run, Outcome]]]
 
@@ -51,8 +51,7 @@ def _record(series: Series, holding: Holding, difference: str) -> None:
     code = simulation_code()
     if difference:
         difference += f" ({holding.description.code.changes_to(code)})"
-        name = f"{series.spec.experiment}, {title(series.labels | series.point)}"
-        print(f"hmpipe: redoing {name}: {difference}", file=sys.stderr, flush=True)
+        print(f"hmpipe: redoing {series.name}: {difference}", file=sys.stderr, flush=True)
     Replay(code=code, difference=difference).write(holding.folder.replay(code.digest))
 
 

@@ -25,14 +25,16 @@ from hmpipe.store.health import OUTPUTS, output_summary
 _ONE_AT_A_TIME = threading.RLock()  # Brian2's device is global to a process.
 
 
+@functools.cache
+def _installation() -> dict[str, str]:
+    versions = {"hmpipe": metadata.version("hmpipe"), "python": platform.python_version()}
+    return versions | {"cpu": get_host_cpu_name()}
+
+
 def _provenance() -> dict[str, str]:
-    return simulation_code().libraries | {
-        "hmpipe": metadata.version("hmpipe"),
-        "python": platform.python_version(),
-        "code": simulation_code().digest,
-        "cpu": get_host_cpu_name(),
-        "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-    }
+    code, now = simulation_code(), datetime.datetime.now(datetime.UTC)
+    finished = now.isoformat(timespec="seconds")
+    return code.libraries | _installation() | {"code": code.digest, "finished": finished}
 
 
 @functools.cache

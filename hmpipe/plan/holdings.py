@@ -22,8 +22,8 @@ def describe(folder: SeriesFolder) -> Description | None:
     """Every run repeats its series' description, so a damaged one is found again from them."""
     if description := Description.read(folder.description):
         return description
-    for run in filter(is_intact, map(folder.run, folder.seeds())):
-        attributes = read_attributes(run)
+    for seed in folder.intact_seeds():
+        attributes = read_attributes(folder.run(seed))
         return Description(
             format_version=attributes.format_version,
             labels={},
@@ -56,14 +56,14 @@ class Holding:
     def seeds_to_replay(self) -> list[int]:
         """One that each change of the code picks anew, and flagged ones, which meet the limits."""
         folder = self.folder
-        seeds = [seed for seed in folder.seeds() if is_intact(folder.run(seed))]
+        seeds = list(folder.intact_seeds())
         chosen = seeds.pop(int(simulation_code().digest, 16) % len(seeds))
         flagged = [seed for seed in seeds if flags(read_attributes(folder.run(seed)).summary)]
         return [chosen, *flagged[:MOST_FLAGGED_REPLAYS]]
 
 
 def _has_a_run(folder: SeriesFolder) -> bool:
-    return any(is_intact(folder.run(seed)) for seed in folder.seeds())
+    return next(folder.intact_seeds(), None) is not None
 
 
 class Holdings:

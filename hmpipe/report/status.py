@@ -32,8 +32,7 @@ def flagged(holdings: Holdings, wanted: Iterable[Series], drawn: Iterable[Manife
         for seed in sorted(set(series.seeds).difference(holdings.missing(series))):
             found = scored.get((folder.key, seed))
             if found := found or flags(read_attributes(folder.run(seed)).summary):
-                name = title(series.labels | series.point)
-                lines.append(f"{found}: {series.spec.experiment}, {name}, seed {seed}")
+                lines.append(f"{found}: {series.name}, seed {seed}")
     return lines
 
 

@@ -1,7 +1,10 @@
 """Where each file lives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from hmpipe.store.files import is_intact
 
 SUFFIX = ".zarr.zip"
 FAILED = ".failed"
@@ -30,6 +33,9 @@ class SeriesFolder:
         """Those that have a file, whether or not it is intact."""
         names = (path.name.removesuffix(SUFFIX) for path in self.path.glob(f"*{SUFFIX}"))
         return sorted(int(name) for name in names if name.isdecimal())
+
+    def intact_seeds(self) -> Iterator[int]:
+        return (seed for seed in self.seeds() if is_intact(self.run(seed)))
 
     @property
     def description(self) -> Path:

@@ -75,6 +75,11 @@ class Series(Labelled):
 
     spec: RunSpec
 
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return f"{self.spec.experiment}, {title(self.labels | self.point)}"
+
     def labelled(self, **labels: Label) -> Self:
         return self.having(labels=self.labels | labels)
 

@@ -42,7 +42,7 @@ def on_datasets(study: Study, experiment: str, protocol: Protocol) -> Iterator[S
             named = labels | {"dataset": dataset, "group": study.group(dataset)}
             model = dataset_model(study, circuit, rule, dataset)
             found = series_of(study, named, model, task)
-            yield found.model_copy(update={"neurons": study.neurons(dataset)})
+            yield found.having(neurons=study.neurons(dataset))
 
 
 def series(study: Study) -> Iterator[Series]:
